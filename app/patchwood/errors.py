@@ -1,0 +1,65 @@
+"""The one family of errors. Each message names the cause and, where there is one, the remedy."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+Schema = TypeVar("Schema", bound=BaseModel)
+
+
+class PatchwoodError(Exception):
+    """A failure whose message is meant for the user."""
+
+
+class InvalidInputError(PatchwoodError):
+    """The request, or a file in it, cannot be used as it is."""
+
+
+class NotFoundError(PatchwoodError):
+    """Nothing has the name or id that was given."""
+
+
+class ConflictError(PatchwoodError):
+    """The request is well formed, but does not suit the state of its target."""
+
+
+class TooLargeError(InvalidInputError):
+    """A named limit was passed."""
+
+
+class DamagedError(PatchwoodError):
+    """Something in the store is missing or no longer what was written."""
+
+
+class UnavailableError(PatchwoodError):
+    """The server cannot do this now; the same request may succeed later."""
+
+
+def describe_faults(faults: Iterable[Mapping[str, Any]]) -> str:
+    """Put pydantic's validation errors in one line."""
+    return "; ".join(map(_describe, faults))
+
+
+def _describe(fault: Mapping[str, Any]) -> str:
+    place = ".".join(map(str, fault["loc"]))
+    if fault["type"] == "extra_forbidden":
+        return f"{place}: unknown parameter; /docs lists the known ones"
+    return f"{place}: {fault['msg'].removeprefix('Value error, ')}"
+
+
+def refusal_of_files(failures: Sequence[tuple[str, str]], shown: int = 3) -> InvalidInputError:
+    """The error for an upload in which nothing was usable, from each file's name and reason."""
+    reasons = [f"{name}: {reason}" for name, reason in failures[:shown]]
+    more = [f"And {len(failures) - shown} more files"] if len(failures) > shown else []
+    return InvalidInputError(". ".join(reasons + more))
+
+
+def validated(schema: type[Schema], values: Mapping[str, Any], place: str = "") -> Schema:
+    """Parse users' values, which they sent under the name `place`."""
+    try:
+        return schema.model_validate(values)
+    except ValidationError as error:
+        outer = (place,) if place else ()
+        faults = ({**fault, "loc": outer + fault["loc"]} for fault in error.errors())
+        raise InvalidInputError(describe_faults(faults)) from None
