@@ -1,0 +1,1 @@
+"""Training and using a model. Nothing here or below knows of HTTP, SQL or jobs."""

@@ -1,0 +1,85 @@
+"""The one table of scores for pictures that the scoring model did not train on."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from patchwood.arrays import Doubles, Indices
+from patchwood.model.examples import Example, Examples
+from patchwood.model.progress import Progress
+from patchwood.model.scorer import Scorer, Training
+
+_FOLDS = 3
+# Enough to calibrate on. Large datasets reach it within one fold, and so are trained twice, not four times.
+_ENOUGH = 300
+
+
+@dataclass(frozen=True)
+class ScoreTable:
+    scores: Doubles  # (pictures, classes)
+    truth: Indices  # (pictures,)
+
+    @property
+    def accuracy(self) -> float | None:
+        return float(np.mean(self.scores.argmax(axis=1) == self.truth)) if len(self.truth) else None
+
+
+def score_examples(scorer: Scorer, examples: Examples, training: Training) -> ScoreTable:
+    rows = training.pool.stream(lambda example: scorer.score(example.describe(training.extractor)).classes, examples)
+    scores = np.reshape(list(training.progress.track(rows, len(examples))), (-1, len(training.labels)))
+    index = {label: i for i, label in enumerate(training.labels)}
+    return ScoreTable(scores, np.array([index[example.label] for example in examples], np.int32))
+
+
+def cross_validate(fit: Callable[[Training], Scorer], training: Training) -> ScoreTable:
+    """Fit without each fold, trees and all, and score that fold."""
+    folds = list(_enough_of(make_folds(training.examples), max(_ENOUGH, len(training.labels))))
+    tables = [ScoreTable(np.empty((0, len(training.labels))), np.empty(0, np.int32))]
+    for number, (fold, scored) in enumerate(folds):
+        progress: Progress = training.progress.part(number / len(folds), (number + 1) / len(folds))
+        held = {example.digest for example in fold}
+        rest = [example for example in training.examples if example.digest not in held]
+        scorer = fit(replace(training, examples=rest, progress=progress.part(0, 0.8)))
+        tables.append(score_examples(scorer, scored, replace(training, progress=progress.part(0.8, 1))))
+        del scorer  # Before the next is built beside it.
+    return ScoreTable(np.concatenate([t.scores for t in tables]), np.concatenate([t.truth for t in tables]))
+
+
+def make_folds(examples: Examples) -> list[list[Example]]:
+    """Deal each class's pictures in turn. A group stays together, and no fold takes all of a class."""
+    fold_of: dict[tuple[bool, str], int] = {}
+    for example in examples:
+        fold_of.setdefault(_unit(example), len(fold_of) % _FOLDS)
+    sizes = Counter(example.label for example in examples)
+    folds = []
+    for number in range(_FOLDS):
+        fold = [example for example in examples if fold_of[_unit(example)] == number]
+        taken = Counter(example.label for example in fold)
+        needed = {_unit(example) for example in fold if taken[example.label] == sizes[example.label]}
+        folds.append([example for example in fold if _unit(example) not in needed])
+    return [fold for fold in folds if fold]
+
+
+def spread_over_classes(examples: Examples, count: int) -> Examples:
+    """Up to `count` pictures: one of each class, then another of each, and so on."""
+    seen: Counter[str] = Counter()
+
+    def rank(example: Example) -> int:
+        seen[example.label] += 1
+        return seen[example.label]
+
+    return sorted(examples, key=rank)[:count]
+
+
+def _unit(example: Example) -> tuple[bool, str]:
+    return example.group is None, example.group or example.digest
+
+
+def _enough_of(folds: list[list[Example]], wanted: int) -> Iterator[tuple[Examples, Examples]]:
+    """Pair folds with the pictures to score in them, until there are enough."""
+    for fold in folds:
+        if wanted > 0:
+            yield fold, spread_over_classes(fold, wanted)
+        wanted -= len(fold)

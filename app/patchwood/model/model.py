@@ -1,0 +1,82 @@
+"""A trained model, and a picture's road through it: decode, describe, score, answer."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from patchwood.arrays import Doubles, Pixels
+from patchwood.features.extractors import Extractor
+from patchwood.model.calibration import Calibration
+from patchwood.model.scorer import Scorer
+from patchwood.pictures.decode import decode
+
+
+class Quality(BaseModel):
+    """Measured on pictures that the scoring model was not trained on."""
+
+    accuracy: float | None = Field(description="Null if no picture could be held out.", examples=[0.94])
+    evaluated: int = Field(description="How many pictures were held out.", examples=[118])
+    validation: str = Field(examples=["cross-validation"])
+
+
+class Card(BaseModel):
+    """What a model says of itself."""
+
+    method: str = Field(examples=["forest"])
+    params: dict[str, Any] = Field(
+        description="With every default resolved.", examples=[{"trees": 10, "depth": 9, "tau": 3.9, "xi": 11}]
+    )
+    seed: int
+    features: str = Field(examples=["sift"])
+    labels: list[str] = Field(examples=[["dent", "ok"]])
+    pictures: int = Field(description="How many it was trained on.", examples=[118])
+    quality: Quality
+
+
+class Prediction(BaseModel):
+    label: str = Field(description="The likeliest class.", examples=["dent"])
+    confidence: float = Field(description="The probability that the label is right.", examples=[0.97])
+    unknown: bool = Field(description="The picture scores far outside the known classes' range.", examples=[False])
+    subcategory: int | None = Field(None, description="For methods that split classes.", examples=[None])
+    probabilities: dict[str, float] = Field(examples=[{"dent": 0.97, "ok": 0.03}])
+
+
+@dataclass(frozen=True)
+class Stage:
+    extractor: Extractor
+    scorers: tuple[Scorer, ...]
+    mix: tuple[float, ...]
+    calibration: Calibration
+    # A later stage is asked unless the likeliest class leads the next by this much probability.
+    exit_margin: float = 0.0
+
+    def score(self, pixels: Pixels) -> Doubles:
+        descriptors = self.extractor(pixels)
+        return np.asarray(self.mix) @ [scorer.score(descriptors).classes for scorer in self.scorers]
+
+
+@dataclass(frozen=True)
+class Model:
+    card: Card
+    stages: tuple[Stage, ...]
+
+    @property
+    def nbytes(self) -> int:
+        return sum(scorer.nbytes for stage in self.stages for scorer in stage.scorers)
+
+    def predict(self, data: bytes, max_pixels: int | None = None) -> Prediction:
+        pixels = decode(data, max(stage.extractor.area for stage in self.stages), max_pixels)
+        for stage in self.stages:
+            scores = stage.score(pixels)
+            probabilities = stage.calibration.probabilities(scores)
+            second, first = np.sort(probabilities)[-2:]
+            if first - second >= stage.exit_margin:
+                break
+        return Prediction(
+            label=self.card.labels[scores.argmax()],
+            confidence=first,
+            unknown=stage.calibration.is_unknown(scores),
+            probabilities=dict(zip(self.card.labels, probabilities.tolist(), strict=True)),
+        )
