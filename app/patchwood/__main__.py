@@ -1,0 +1,3 @@
+from patchwood.cli import main
+
+main()

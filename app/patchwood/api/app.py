@@ -1,0 +1,54 @@
+"""The application, and what runs beside it for as long as it does."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from fastapi import FastAPI
+from fastapi.responses import RedirectResponse
+
+import patchwood
+from patchwood.api import datasets, health, jobs, models, problems
+from patchwood.model.warm import warm_up
+from patchwood.service.context import Context
+from patchwood.service.supervisor import keep_worker
+
+_DESCRIPTION = """
+Learns to classify pictures from a few examples. Upload labelled pictures, train, classify:
+
+```
+curl -F file=@parts.zip localhost:8000/v1/datasets/parts/images
+curl --json '{"dataset": "parts"}' 'localhost:8000/v1/jobs?wait=60'
+curl -F file=@new.jpg localhost:8000/v1/models/parts/classify
+```
+"""
+
+
+def create_app(context: Context) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        app.state.context = context
+        app.state.warming = asyncio.create_task(asyncio.to_thread(warm_up, context.pool))
+        workers = [asyncio.create_task(keep_worker(context.settings)) for _ in range(context.settings.workers)]
+        yield
+        for worker in workers:
+            worker.cancel()
+        await asyncio.gather(*workers, return_exceptions=True)
+
+    app = FastAPI(
+        title="Patchwood",
+        version=patchwood.__version__,
+        description=_DESCRIPTION,
+        lifespan=lifespan,
+        redoc_url=None,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    problems.install(app)
+    for module in (models, datasets, jobs, health):
+        app.include_router(module.router, responses=problems.RESPONSES)
+
+    @app.get("/", include_in_schema=False)
+    async def home() -> RedirectResponse:
+        return RedirectResponse("docs")
+
+    return app

@@ -1,0 +1,74 @@
+"""Routes under /v1/jobs."""
+
+import asyncio
+import time
+from typing import Annotated
+
+from fastapi import APIRouter, Body, Query, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.openapi.models import Example
+from pydantic import Field
+
+from patchwood.api.dependencies import Service, StrictQuery
+from patchwood.service import jobs
+from patchwood.service.context import Context
+from patchwood.service.pages import Page, Paging
+
+router = APIRouter(prefix="/v1/jobs", tags=["Jobs"])
+
+_POLL_SECONDS = 0.05
+_EXAMPLES = {
+    "defaults": Example(summary="Train with the defaults", value={"dataset": "parts"}),
+    "variant": Example(
+        summary="One maximum-likelihood tree, not activated",
+        value={
+            "dataset": "parts",
+            "method": "forest",
+            "params": {"estimator": "ml", "trees": 1},
+            "activate": False,
+        },
+    ),
+}
+
+
+class Waiting(StrictQuery):
+    wait: float = Field(0, ge=0, le=86_400, description="Hold the reply until the job ends, for up to so many seconds.")
+
+
+@router.post("", status_code=202)
+async def submit_job(
+    context: Service,
+    request: Annotated[jobs.JobRequest, Body(openapi_examples=_EXAMPLES)],
+    query: Annotated[Waiting, Query()],
+    response: Response,
+) -> jobs.Job:
+    """Train a new version of a model on a dataset, as that is now."""
+    job = await run_in_threadpool(jobs.submit_job, context, request)
+    response.headers["Location"] = f"{router.prefix}/{job.id}"
+    return await _follow(context, job, query.wait)
+
+
+@router.get("")
+def list_jobs(context: Service, paging: Annotated[Paging, Query()]) -> Page[jobs.Job]:
+    """The jobs, newest first."""
+    return jobs.list_jobs(context, paging)
+
+
+@router.get("/{id}")
+async def get_job(context: Service, id: str, query: Annotated[Waiting, Query()]) -> jobs.Job:
+    """A job's status and progress."""
+    return await _follow(context, await run_in_threadpool(jobs.get_job, context, id), query.wait)
+
+
+@router.post("/{id}/cancel")
+def cancel_job(context: Service, id: str) -> jobs.Job:
+    """Stop a queued or running job. It makes no version."""
+    return jobs.cancel_job(context, id)
+
+
+async def _follow(context: Context, job: jobs.Job, seconds: float) -> jobs.Job:
+    deadline = time.monotonic() + seconds
+    while job.ended_at is None and time.monotonic() < deadline:
+        await asyncio.sleep(_POLL_SECONDS)
+        job = await run_in_threadpool(jobs.get_job, context, str(job.id))
+    return job

@@ -1,0 +1,96 @@
+"""Routes under /v1/models."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+from pydantic import BaseModel, ConfigDict, Field
+
+from patchwood.api import uploads
+from patchwood.api.dependencies import Service, StrictQuery
+from patchwood.errors import InvalidInputError, validated
+from patchwood.service import map_weights, models
+from patchwood.service.classify import Classification, classify
+from patchwood.service.names import Name
+from patchwood.service.pages import Page, Paging
+
+router = APIRouter(prefix="/v1/models", tags=["Models"])
+
+
+class VersionQuery(StrictQuery):
+    version: str = Field(models.ACTIVE, description="A version's number or alias.")
+
+
+class WeightsQuery(VersionQuery):
+    tree: int | None = Field(None, description="With `leaf` and `label`: one path instead of the means.")
+    leaf: int | None = None
+    label: str | None = None
+
+    def path(self) -> map_weights.Path | None:
+        if self.tree is None and self.leaf is None and self.label is None:
+            return None
+        if self.tree is None or self.leaf is None or self.label is None:
+            raise InvalidInputError("one path needs all of `tree`, `leaf` and `label`")
+        return map_weights.Path(tree=self.tree, leaf=self.leaf, label=self.label)
+
+
+class AliasTarget(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    version: int = Field(examples=[2])
+
+
+@router.post("/{name}/classify", openapi_extra=uploads.documentation())
+def classify_pictures(
+    context: Service, name: Name, query: Annotated[VersionQuery, Query()], upload: uploads.Uploaded
+) -> Classification:
+    """Label one or many pictures. A bad file among good ones gets an `error` of its own."""
+    query = validated(VersionQuery, upload.with_query(query.model_dump(exclude_defaults=True)))
+    return classify(context, name, query.version, upload.files)
+
+
+@router.get("")
+def list_models(context: Service, paging: Annotated[Paging, Query()]) -> Page[models.Model]:
+    """The models, newest first."""
+    return models.list_models(context, paging)
+
+
+@router.get("/{name}")
+def get_model(context: Service, name: Name) -> models.Model:
+    """A model and its versions."""
+    return models.get_model(context, name)
+
+
+@router.delete("/{name}", status_code=204)
+def delete_model(context: Service, name: Name) -> None:
+    """Remove a model with all its versions."""
+    models.delete_model(context, name)
+
+
+@router.get("/{name}/versions/{version}")
+def get_version(context: Service, name: Name, version: str) -> models.Version:
+    """A version's resolved parameters, features, labels and quality."""
+    return models.get_version(context, name, version)
+
+
+@router.delete("/{name}/versions/{version}", status_code=204)
+def delete_version(context: Service, name: Name, version: str) -> None:
+    """Remove a version that no alias names."""
+    models.delete_version(context, name, version)
+
+
+@router.put("/{name}/aliases/{alias}")
+def set_alias(context: Service, name: Name, alias: Name, target: AliasTarget) -> models.Model:
+    """Name a version. Setting `active` promotes or rolls back."""
+    return models.set_alias(context, name, alias, target.version)
+
+
+@router.get("/{name}/map-weights")
+def get_map_weights(context: Service, name: Name, query: Annotated[WeightsQuery, Query()]) -> map_weights.MapWeights:
+    """How much each level of the trees adds to the leaves' means. With little data, the upper levels add more."""
+    return map_weights.get_map_weights(context, name, query.version, query.path())
+
+
+@router.get("/{name}/map-weights.png", response_class=Response, responses={200: {"content": {"image/png": {}}}})
+def plot_map_weights(context: Service, name: Name, query: Annotated[WeightsQuery, Query()]) -> Response:
+    """The MAP weights as a plot."""
+    return Response(map_weights.plot_map_weights(context, name, query.version, query.path()), media_type="image/png")

@@ -1,0 +1,1 @@
+"""The demo: a real server, run on pictures that it draws."""

@@ -1,0 +1,1 @@
+"""What the product does. Every HTTP dialect calls these functions."""

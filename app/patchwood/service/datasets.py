@@ -1,0 +1,55 @@
+"""Datasets: named collections of labelled pictures."""
+
+from datetime import datetime
+
+from pydantic import BaseModel, Field
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from patchwood.errors import NotFoundError
+from patchwood.service.context import Context
+from patchwood.service.pages import Page, Paging, read_page
+from patchwood.store.tables import DatasetRow, LabelRow, PictureRow
+
+
+class Dataset(BaseModel):
+    name: str = Field(examples=["parts"])
+    classes: dict[str, int] = Field(description="Pictures by label.", examples=[{"dent": 58, "ok": 60}])
+    created_at: datetime
+
+
+def list_datasets(context: Context, paging: Paging) -> Page[Dataset]:
+    with context.store.catalogue.read() as session:
+        return read_page(session, DatasetRow, paging, lambda row: _view(session, row))
+
+
+def get_dataset(context: Context, name: str) -> Dataset:
+    with context.store.catalogue.read() as session:
+        return _view(session, find_dataset(session, name))
+
+
+def delete_dataset(context: Context, name: str) -> None:
+    """Its models stay, and a job that was accepted goes on from its snapshot."""
+    with context.store.catalogue.write() as session:
+        session.delete(find_dataset(session, name))
+
+
+def find_dataset(session: Session, name: str) -> DatasetRow:
+    dataset = session.scalar(select(DatasetRow).filter_by(name=name))
+    if dataset is None:
+        raise NotFoundError(f"there is no dataset '{name}'; POST pictures to /v1/datasets/{name}/images to make it")
+    return dataset
+
+
+def count_classes(session: Session, dataset: DatasetRow) -> dict[str, int]:
+    counts = (
+        select(LabelRow.name, func.count(PictureRow.id))
+        .outerjoin(PictureRow, PictureRow.label_id == LabelRow.id)
+        .where(LabelRow.dataset_id == dataset.id)
+        .group_by(LabelRow.name)
+    )
+    return dict(sorted((label, count) for label, count in session.execute(counts)))
+
+
+def _view(session: Session, dataset: DatasetRow) -> Dataset:
+    return Dataset(name=dataset.name, classes=count_classes(session, dataset), created_at=dataset.created_at)

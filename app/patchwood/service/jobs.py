@@ -1,0 +1,115 @@
+"""Jobs as users see them: submit, follow and cancel."""
+
+from collections import Counter
+from datetime import datetime
+from typing import Any, Literal
+from uuid import UUID, uuid4
+
+from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from patchwood.errors import ConflictError, NotFoundError
+from patchwood.model.examples import is_for_training
+from patchwood.model.methods import Method, make_recipe
+from patchwood.service.context import Context
+from patchwood.service.datasets import find_dataset
+from patchwood.service.names import Name
+from patchwood.service.pages import Page, Paging, read_page
+from patchwood.store.tables import JobRow, LabelRow, PictureRow, Status, now
+
+
+class JobRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    kind: Literal["train"] = "train"
+    dataset: Name
+    model: Name | None = Field(None, description="Defaults to the dataset's name.")
+    method: Method = Field("auto", description="`auto` is the best that the server can do, at present `forest`.")
+    params: dict[str, Any] = Field({}, description="The method's parameters: see `ForestMethodParams`.")
+    seed: int = Field(0, ge=0, lt=2**32)
+    activate: bool = Field(True, description="Whether the new version becomes the active one.")
+
+
+class Job(JobRequest):
+    id: UUID
+    status: Status = Field(examples=["succeeded"])
+    progress: float = Field(description="From 0 to 1.", examples=[1.0])
+    stage: str = Field(examples=["done"])
+    version: int | None = Field(description="The version that the job made.", examples=[1])
+    error: str | None = Field(examples=[None])
+    created_at: datetime
+    started_at: datetime | None
+    ended_at: datetime | None
+
+
+def submit_job(context: Context, request: JobRequest) -> Job:
+    """Check the request, then record it with a snapshot of the pictures and queue it, all or nothing."""
+    request = request.model_copy(update={"model": request.model or request.dataset})
+    with context.store.catalogue.write() as session:
+        pictures = session.execute(
+            select(PictureRow.digest, LabelRow.name, PictureRow.split, PictureRow.group)
+            .join(LabelRow, PictureRow.label_id == LabelRow.id)
+            .where(PictureRow.dataset_id == find_dataset(session, request.dataset).id)
+        ).all()
+        sizes = Counter(label for _, label, split, _ in pictures if is_for_training(split))
+        make_recipe(request.method, request.params, sizes)
+
+        snapshot = [list(picture) for picture in pictures]
+        job = JobRow(id=uuid4(), kind=request.kind, request=request.model_dump(), snapshot=snapshot)
+        session.add(job)
+        session.flush()
+        context.store.queue.enqueue(session, job.id)
+        return _view(job)
+
+
+def list_jobs(context: Context, paging: Paging) -> Page[Job]:
+    with context.store.catalogue.read() as session:
+        return read_page(session, JobRow, paging, _view)
+
+
+def get_job(context: Context, job_id: str) -> Job:
+    with context.store.catalogue.read() as session:
+        return _view(_find(session, job_id))
+
+
+def cancel_job(context: Context, job_id: str) -> Job:
+    """The job ends here and now; its worker sees that at its next report of progress."""
+    with context.store.catalogue.write() as session:
+        job = _find(session, job_id)
+        if job.ended_at is None:
+            end_job(job, "cancelled")
+        elif job.status != "cancelled":
+            raise ConflictError(f"the job has already {job.status}, so there is nothing to cancel")
+        return _view(job)
+
+
+def end_job(job: JobRow, status: Status, error: str | None = None) -> None:
+    job.status, job.stage, job.error, job.ended_at = status, status, error, now()
+    if status == "succeeded":
+        job.progress, job.stage = 1.0, "done"
+
+
+def _find(session: Session, job_id: str) -> JobRow:
+    try:
+        job = session.get(JobRow, UUID(job_id))
+    except ValueError:
+        job = None
+    if job is None:
+        raise NotFoundError(f"there is no job '{job_id}'; GET /v1/jobs lists them")
+    return job
+
+
+def _view(job: JobRow) -> Job:
+    return Job(
+        **job.request,
+        id=job.id,
+        status=job.status,
+        progress=job.progress,
+        stage=job.stage,
+        version=job.result.get("version"),
+        error=job.error,
+        created_at=job.created_at,
+        started_at=job.started_at,
+        ended_at=job.ended_at,
+    )

@@ -1,0 +1,150 @@
+"""Models, their numbered versions, and the aliases that name versions."""
+
+from datetime import datetime
+from uuid import UUID, uuid4
+
+from pydantic import BaseModel, Field
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from patchwood.errors import ConflictError, InvalidInputError, NotFoundError
+from patchwood.model.model import Card
+from patchwood.model.model import Model as LoadedModel
+from patchwood.service.context import Context
+from patchwood.service.pages import Page, Paging, read_page
+from patchwood.store.tables import AliasRow, JobRow, ModelRow, VersionRow
+
+ACTIVE = "active"
+_LONGEST_NUMBER = 9
+
+
+class Version(Card):
+    version: int = Field(examples=[1])
+    aliases: list[str] = Field(examples=[[ACTIVE]])
+    job: UUID | None
+    size: int = Field(description="The model file's bytes.", examples=[5_400_000])
+    created_at: datetime
+
+
+class Model(BaseModel):
+    name: str = Field(examples=["parts"])
+    active_version: int | None = Field(examples=[1])
+    versions: list[Version]
+
+
+def list_models(context: Context, paging: Paging) -> Page[Model]:
+    with context.store.catalogue.read() as session:
+        return read_page(session, ModelRow, paging, _model_view)
+
+
+def get_model(context: Context, name: str) -> Model:
+    with context.store.catalogue.read() as session:
+        return _model_view(_find_model(session, name))
+
+
+def delete_model(context: Context, name: str) -> None:
+    with context.store.catalogue.write() as session:
+        session.delete(_find_model(session, name))
+
+
+def get_version(context: Context, name: str, version: str) -> Version:
+    with context.store.catalogue.read() as session:
+        return _version_view(_find_version(session, name, version))
+
+
+def delete_version(context: Context, name: str, version: str) -> None:
+    with context.store.catalogue.write() as session:
+        row = _find_version(session, name, version)
+        if row.aliases:
+            raise ConflictError(
+                f"version {row.number} has the alias '{row.aliases[0].name}'; point that at another version first"
+            )
+        session.delete(row)
+
+
+def set_alias(context: Context, name: str, alias: str, version: int) -> Model:
+    if alias.isdecimal():
+        raise InvalidInputError(f"the alias '{alias}' would be taken for a version number; put a letter in it")
+    with context.store.catalogue.write() as session:
+        _point(session, alias, _find_version(session, name, str(version)))
+    return get_model(context, name)
+
+
+def load_model(context: Context, name: str, version: str) -> tuple[int, LoadedModel]:
+    """Return the number and the model that a version number or an alias names."""
+    with context.store.catalogue.read() as session:
+        row = _find_version(session, name, version)
+        number, digest = row.number, row.digest
+    return number, context.models.get(digest)
+
+
+def add_version(session: Session, name: str, job: JobRow, digest: str, size: int, card: Card, *, activate: bool) -> int:
+    """Record a model file as the next version of `name`, and return its number."""
+    model = session.scalar(select(ModelRow).filter_by(name=name)) or ModelRow(id=uuid4(), name=name, last_version=0)
+    model.last_version += 1
+    session.add(model)
+    session.flush()
+    version = VersionRow(
+        model_id=model.id,
+        number=model.last_version,
+        job=job,
+        digest=digest,
+        size=size,
+        card=card.model_dump(),
+    )
+    session.add(version)
+    active = _lookup(session, name, ACTIVE)
+    superseded = active is not None and active.job is not None and active.job.created_at > job.created_at
+    if activate and not superseded:
+        _point(session, ACTIVE, version)
+    return version.number
+
+
+def _point(session: Session, name: str, version: VersionRow) -> None:
+    alias = session.scalar(select(AliasRow).filter_by(model_id=version.model_id, name=name))
+    alias = alias or AliasRow(model_id=version.model_id, name=name)
+    alias.version_id = version.id
+    session.add(alias)
+
+
+def _find_model(session: Session, name: str) -> ModelRow:
+    model = session.scalar(select(ModelRow).filter_by(name=name))
+    if model is None:
+        raise NotFoundError(f"there is no model '{name}'; POST /v1/jobs trains one, and GET /v1/models lists them")
+    return model
+
+
+def _lookup(session: Session, name: str, version: str) -> VersionRow | None:
+    versions = select(VersionRow).join(ModelRow).where(ModelRow.name == name)
+    if version.isdecimal() and len(version) <= _LONGEST_NUMBER:
+        return session.scalar(versions.where(VersionRow.number == int(version)))
+    return session.scalar(versions.join(VersionRow.aliases).where(AliasRow.name == version))
+
+
+def _find_version(session: Session, name: str, version: str) -> VersionRow:
+    if row := _lookup(session, name, version):
+        return row
+    _find_model(session, name)
+    if version == ACTIVE:
+        raise ConflictError(
+            f"model '{name}' has no active version; PUT one to /v1/models/{name}/aliases/{ACTIVE}, or pass ?version="
+        )
+    raise NotFoundError(f"model '{name}' has no version '{version}'; GET /v1/models/{name} lists its versions")
+
+
+def _model_view(model: ModelRow) -> Model:
+    versions = [_version_view(row) for row in model.versions]
+    active = next((version.version for version in versions if ACTIVE in version.aliases), None)
+    return Model(name=model.name, active_version=active, versions=versions)
+
+
+def _version_view(row: VersionRow) -> Version:
+    aliases = [alias.name for alias in row.aliases]
+    return Version(
+        **row.card,
+        version=row.number,
+        aliases=aliases,
+        job=row.job_id,
+        size=row.size,
+        created_at=row.created_at,
+    )

@@ -1,0 +1,21 @@
+"""The names that users give to datasets, models and aliases."""
+
+import re
+from typing import Annotated
+
+from pydantic import AfterValidator, WithJsonSchema
+
+_PATTERN = "^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"
+
+
+def _check(name: str) -> str:
+    if not re.fullmatch(_PATTERN, name):
+        raise ValueError("a name is 1 to 64 of A-Z, a-z, 0-9, '.', '_' and '-', and starts with a letter or digit")
+    return name
+
+
+Name = Annotated[
+    str,
+    AfterValidator(_check),
+    WithJsonSchema({"type": "string", "pattern": _PATTERN, "examples": ["parts"]}),
+]

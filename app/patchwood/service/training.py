@@ -1,0 +1,110 @@
+"""Jobs as a worker runs them. A job may be started any number of times, and makes at most one version."""
+
+import logging
+import time
+from functools import partial
+from uuid import UUID
+
+from sqlalchemy import update
+
+from patchwood.errors import PatchwoodError
+from patchwood.model import file
+from patchwood.model.examples import Example
+from patchwood.model.model import Model
+from patchwood.model.progress import Progress
+from patchwood.model.train import train
+from patchwood.service.context import Context
+from patchwood.service.jobs import JobRequest, end_job
+from patchwood.service.models import add_version
+from patchwood.store.tables import JobRow, now
+
+logger = logging.getLogger(__name__)
+
+_ATTEMPTS = 3
+_REPORT_SECONDS = 0.2
+
+
+class _CancelledError(Exception):
+    """The job has ended in the catalogue, so its work is not wanted."""
+
+
+class JobRunner:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._catalogue = context.store.catalogue
+        self._current: UUID | None = None
+        self._next_report = 0.0
+
+    def run(self, job_id: UUID) -> None:
+        try:
+            request, examples = self._begin(job_id)
+            self._current = job_id
+            progress = Progress(partial(self._report, job_id))
+            model = train(
+                examples,
+                request.method,
+                request.params,
+                request.seed,
+                self._context.pool,
+                progress.part(0, 0.95),
+            )
+            self._report(job_id, 0.95, "saving")
+            self._finish(job_id, request, model)
+        except _CancelledError:
+            logger.info("job %s is no longer wanted", job_id)
+        except PatchwoodError as error:
+            self._fail(job_id, str(error))
+        except Exception as error:
+            logger.exception("job %s failed", job_id)
+            self._fail(job_id, f"training failed unexpectedly ({type(error).__name__}); the server's log has more")
+        finally:
+            self._current = None
+
+    def excuse_current_job(self) -> None:
+        """The worker is being stopped on purpose, so this attempt does not count against the job."""
+        with self._catalogue.write() as session:
+            session.execute(update(JobRow).filter_by(id=self._current).values(attempts=JobRow.attempts - 1))
+
+    def _begin(self, job_id: UUID) -> tuple[JobRequest, list[Example]]:
+        blobs = self._context.store.blobs
+        with self._catalogue.write() as session:
+            job = session.get_one(JobRow, job_id)
+            if job.ended_at:
+                raise _CancelledError
+            if job.attempts >= _ATTEMPTS:
+                raise PatchwoodError(f"the worker died {_ATTEMPTS} times on this job; it may need more memory")
+            job.attempts += 1
+            job.status, job.stage, job.progress, job.started_at = "running", "starting", 0.0, now()
+            return JobRequest(**job.request), [
+                Example(digest, label, partial(blobs.get, digest), split, group)
+                for digest, label, split, group in job.snapshot
+            ]
+
+    def _report(self, job_id: UUID, fraction: float, stage: str) -> None:
+        if time.monotonic() < self._next_report:
+            return
+        self._next_report = time.monotonic() + _REPORT_SECONDS
+        with self._catalogue.write() as session:
+            job = session.get_one(JobRow, job_id)
+            if job.ended_at:
+                raise _CancelledError
+            job.progress, job.stage = round(fraction, 3), stage
+
+    def _finish(self, job_id: UUID, request: JobRequest, model: Model) -> None:
+        data = file.dumps(model)
+        (digest,) = self._context.store.blobs.put([data])
+        with self._catalogue.write() as session:
+            job = session.get_one(JobRow, job_id)
+            if job.ended_at:
+                raise _CancelledError
+            name = request.model or request.dataset
+            number = add_version(session, name, job, digest, len(data), model.card, activate=request.activate)
+            job.result = {"version": number}
+            end_job(job, "succeeded")
+        logger.info("job %s made version %d of %s", job_id, number, name)
+
+    def _fail(self, job_id: UUID, reason: str) -> None:
+        with self._catalogue.write() as session:
+            job = session.get_one(JobRow, job_id)
+            if not job.ended_at:
+                end_job(job, "failed", reason)

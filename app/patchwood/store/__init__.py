@@ -1,0 +1,1 @@
+"""What Patchwood keeps: the catalogue in SQL, and blobs named by their content."""

@@ -1,0 +1,122 @@
+"""The catalogue's tables. A change here needs a migration in `migrations/versions`."""
+
+from datetime import UTC, datetime
+from typing import Any, Literal
+from uuid import UUID, uuid4
+
+from sqlalchemy import JSON, DateTime, Dialect, ForeignKey, MetaData, String, TypeDecorator, UniqueConstraint
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
+
+from patchwood.pictures.layout import Split
+
+Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+class UtcDateTime(TypeDecorator[datetime]):
+    """SQLite stores no time zone, so it is put back on reading."""
+
+    impl = DateTime(timezone=True)
+    cache_ok = True
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value.replace(tzinfo=value.tzinfo or UTC) if value else None
+
+
+class Row(DeclarativeBase):
+    # Later migrations can alter a constraint only by its name.
+    metadata = MetaData(
+        naming_convention={
+            "pk": "pk_%(table_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+            "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+        }
+    )
+    type_annotation_map = {datetime: UtcDateTime, dict[str, Any]: JSON, Status: String, Split: String}  # noqa: RUF012
+
+    id: Mapped[UUID] = mapped_column(primary_key=True, default=uuid4)
+    created_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class DatasetRow(Row):
+    __tablename__ = "dataset"
+
+    name: Mapped[str] = mapped_column(unique=True)
+
+
+class LabelRow(Row):
+    __tablename__ = "label"
+    __table_args__ = (UniqueConstraint("dataset_id", "name"),)
+
+    dataset_id: Mapped[UUID] = mapped_column(ForeignKey("dataset.id", ondelete="CASCADE"))
+    name: Mapped[str]
+    negative: Mapped[bool] = mapped_column(default=False)
+
+
+class PictureRow(Row):
+    __tablename__ = "picture"
+    __table_args__ = (UniqueConstraint("dataset_id", "digest"),)
+
+    dataset_id: Mapped[UUID] = mapped_column(ForeignKey("dataset.id", ondelete="CASCADE"))
+    digest: Mapped[str]
+    file_name: Mapped[str]
+    meta: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    label_id: Mapped[UUID | None] = mapped_column(ForeignKey("label.id", ondelete="SET NULL"), index=True)
+    split: Mapped[Split | None]
+    group: Mapped[str | None]
+
+
+class JobRow(Row):
+    __tablename__ = "job"
+
+    kind: Mapped[str]
+    request: Mapped[dict[str, Any]]
+    # The pictures as they were on acceptance: (digest, label, split, group) each.
+    snapshot: Mapped[list[Any]] = mapped_column(JSON, deferred=True)
+    status: Mapped[Status] = mapped_column(default="queued")
+    progress: Mapped[float] = mapped_column(default=0.0)
+    stage: Mapped[str] = mapped_column(default="queued")
+    attempts: Mapped[int] = mapped_column(default=0)
+    result: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    error: Mapped[str | None]
+    started_at: Mapped[datetime | None]
+    ended_at: Mapped[datetime | None]
+
+
+class ModelRow(Row):
+    __tablename__ = "model"
+
+    name: Mapped[str] = mapped_column(unique=True)
+    # Counts on past deleted versions, so that a number never names two.
+    last_version: Mapped[int] = mapped_column(default=0)
+
+    versions: Mapped[list["VersionRow"]] = relationship(order_by="VersionRow.number", viewonly=True)
+
+
+class VersionRow(Row):
+    __tablename__ = "version"
+    __table_args__ = (UniqueConstraint("model_id", "number"),)
+
+    model_id: Mapped[UUID] = mapped_column(ForeignKey("model.id", ondelete="CASCADE"))
+    number: Mapped[int]
+    job_id: Mapped[UUID | None] = mapped_column(ForeignKey("job.id", ondelete="SET NULL"), unique=True)
+    digest: Mapped[str]
+    size: Mapped[int]
+    # A copy of the model file's card, so that listing opens no file.
+    card: Mapped[dict[str, Any]]
+
+    job: Mapped[JobRow | None] = relationship()
+    aliases: Mapped[list["AliasRow"]] = relationship(order_by="AliasRow.name", viewonly=True)
+
+
+class AliasRow(Row):
+    __tablename__ = "alias"
+    __table_args__ = (UniqueConstraint("model_id", "name"),)
+
+    model_id: Mapped[UUID] = mapped_column(ForeignKey("model.id", ondelete="CASCADE"))
+    name: Mapped[str]
+    version_id: Mapped[UUID] = mapped_column(ForeignKey("version.id"), index=True)
