@@ -30,10 +30,11 @@ def serve(
     store: StoreOption = None,
 ) -> None:
     """Run the API and its worker."""
+    settings = _settings(host=host, port=port, store=store)
+    _log_to_stderr()
     from patchwood.api import server
 
-    _log_to_stderr()
-    server.serve(_settings(host=host, port=port, store=store))
+    server.serve(settings)
 
 
 @app.command()

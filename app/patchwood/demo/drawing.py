@@ -53,7 +53,7 @@ def draw(kind: str, seed: int) -> bytes:
     canvas = np.full((_CANVAS, _CANVAS), random.integers(140, 230), np.uint8)
     KINDS[kind](canvas, int(random.integers(20, 100)), random)
     turn = cv2.getRotationMatrix2D((_CANVAS / 2, _CANVAS / 2), random.uniform(-15, 15), 1)
-    turn[:, 2] -= (_CANVAS - SIDE) / 2
+    turn[:, 2] -= (_CANVAS - SIDE) // 2
     noisy = cv2.warpAffine(canvas, turn, (SIDE, SIDE)) + random.normal(0, 5, (SIDE, SIDE))
     return cv2.imencode(".jpg", noisy.clip(0, 255).astype(np.uint8))[1].tobytes()
 

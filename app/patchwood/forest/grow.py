@@ -1,10 +1,11 @@
 """Algorithm 1: grow one randomized tree by entropy."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from patchwood.arrays import Doubles, Floats, Indices, kernel
+from patchwood.arrays import Counts, Doubles, Floats, Indices, kernel
 
 
 class Growth(NamedTuple):
@@ -98,11 +99,11 @@ def best_split(
 
 
 @kernel
-def _total_entropy(counts: Indices) -> float:
+def _total_entropy(counts: Counts) -> float:
     """Eq. 2.2, with the minus sign that the thesis omits, times the number of patches."""
     total, entropy = 0, 0.0
     for count in counts:
         if count:
             total += count
-            entropy -= count * np.log(count)
-    return entropy + total * np.log(max(total, 1))
+            entropy -= count * math.log(count)
+    return entropy + total * math.log(max(total, 1))

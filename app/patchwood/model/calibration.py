@@ -36,8 +36,8 @@ class Calibration(BaseModel):
     def probabilities(self, scores: Doubles) -> Doubles:
         """Classes lie along the last axis."""
         odds = np.exp(self.sharpness * (scores - scores.max(axis=-1, keepdims=True)))
-        softmax: Doubles = odds / odds.sum(axis=-1, keepdims=True)
-        return (1 - self.doubt) * softmax + self.doubt / scores.shape[-1]
+        softmax = odds / odds.sum(axis=-1, keepdims=True)
+        return np.asarray((1 - self.doubt) * softmax + self.doubt / scores.shape[-1])
 
     def is_unknown(self, scores: Doubles) -> bool:
         return self.familiar is not None and not self.familiar[0] <= scores.max() <= self.familiar[1]

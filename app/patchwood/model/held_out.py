@@ -8,7 +8,6 @@ import numpy as np
 
 from patchwood.arrays import Doubles, Indices
 from patchwood.model.examples import Example, Examples
-from patchwood.model.progress import Progress
 from patchwood.model.scorer import Scorer, Training
 
 _FOLDS = 3
@@ -38,7 +37,7 @@ def cross_validate(fit: Callable[[Training], Scorer], training: Training) -> Sco
     folds = list(_enough_of(make_folds(training.examples), max(_ENOUGH, len(training.labels))))
     tables = [ScoreTable(np.empty((0, len(training.labels))), np.empty(0, np.int32))]
     for number, (fold, scored) in enumerate(folds):
-        progress: Progress = training.progress.part(number / len(folds), (number + 1) / len(folds))
+        progress = training.progress.part(number / len(folds), (number + 1) / len(folds))
         held = {example.digest for example in fold}
         rest = [example for example in training.examples if example.digest not in held]
         scorer = fit(replace(training, examples=rest, progress=progress.part(0, 0.8)))

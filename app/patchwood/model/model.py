@@ -54,7 +54,7 @@ class Stage:
 
     def score(self, pixels: Pixels) -> Doubles:
         descriptors = self.extractor(pixels)
-        return np.asarray(self.mix) @ [scorer.score(descriptors).classes for scorer in self.scorers]
+        return np.asarray(np.dot(self.mix, [scorer.score(descriptors).classes for scorer in self.scorers]))
 
 
 @dataclass(frozen=True)
@@ -67,9 +67,8 @@ class Model:
         return sum(scorer.nbytes for stage in self.stages for scorer in stage.scorers)
 
     def predict(self, data: bytes, max_pixels: int | None = None) -> Prediction:
-        pixels = decode(data, max(stage.extractor.area for stage in self.stages), max_pixels)
         for stage in self.stages:
-            scores = stage.score(pixels)
+            scores = stage.score(decode(data, stage.extractor.area, max_pixels))
             probabilities = stage.calibration.probabilities(scores)
             second, first = np.sort(probabilities)[-2:]
             if first - second >= stage.exit_margin:

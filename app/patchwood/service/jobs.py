@@ -2,16 +2,16 @@
 
 from collections import Counter
 from datetime import datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 from uuid import UUID, uuid4
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from patchwood.errors import ConflictError, NotFoundError
 from patchwood.model.examples import is_for_training
-from patchwood.model.methods import Method, make_recipe
+from patchwood.model.methods import ForestMethodParams, Method, make_recipe
 from patchwood.service.context import Context
 from patchwood.service.datasets import find_dataset
 from patchwood.service.names import Name
@@ -26,7 +26,8 @@ class JobRequest(BaseModel):
     dataset: Name
     model: Name | None = Field(None, description="Defaults to the dataset's name.")
     method: Method = Field("auto", description="`auto` is the best that the server can do, at present `forest`.")
-    params: dict[str, Any] = Field({}, description="The method's parameters: see `ForestMethodParams`.")
+    # Checked against the method, and kept as sent, so that defaults are resolved from the data.
+    params: Annotated[dict[str, Any], WithJsonSchema(ForestMethodParams.model_json_schema())] = {}
     seed: int = Field(0, ge=0, lt=2**32)
     activate: bool = Field(True, description="Whether the new version becomes the active one.")
 

@@ -1,0 +1,58 @@
+"""What survives when the server or its worker ends."""
+
+import psutil
+import pytest
+
+from patchwood.demo.drawing import draw_archive
+from patchwood.demo.local_server import local_server
+from tests.helpers import QUICK, SLOW, classify, draw, eventually, run_job, wait_until_working
+
+# Long enough to be interrupted, and short enough to run again.
+LASTING = {"size": 640}
+
+
+def workers(server):
+    return [child for child in psutil.Process(server.process.pid).children() if is_alive(child)]
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def start_job(client, **request):
+    client.post("/v1/datasets/parts/images", content=draw_archive(range(3))).raise_for_status()
+    return client.post("/v1/jobs", json={"dataset": "parts", **request}).json()
+
+
+@pytest.mark.parametrize("stop", ["terminate", "kill"])
+def test_models_and_jobs_survive_a_restart_and_no_worker_stays_behind(tmp_path, stop):
+    with local_server(tmp_path) as server:
+        client = server.client
+        client.get(f"/v1/jobs/{start_job(client, params=QUICK)['id']}?wait=120")
+        before = classify(client, "parts", draw("waves", 100))
+        job = start_job(client, params=LASTING)
+        wait_until_working(client, job)
+        (worker,) = workers(server)
+        getattr(server.process, stop)()
+        eventually(lambda: not is_alive(worker))
+
+    with local_server(tmp_path) as (client, _):
+        assert classify(client, "parts", draw("waves", 100), version=1) == before
+        assert client.get(f"/v1/jobs/{job['id']}?wait=120").json()["version"] == 2
+        assert len(client.get("/v1/models/parts").json()["versions"]) == 2
+
+
+def test_a_job_that_keeps_killing_its_worker_fails_and_the_next_one_runs(tmp_path):
+    with local_server(tmp_path) as server:
+        job = start_job(server.client, params=SLOW)
+        url, started = f"/v1/jobs/{job['id']}", None
+        for _ in range(3):
+            eventually(lambda last=started: server.client.get(url).json()["started_at"] != last)
+            started = server.client.get(url).json()["started_at"]
+            workers(server)[0].kill()
+
+        assert "died 3 times" in server.client.get(f"{url}?wait=120").json()["error"]
+        assert run_job(server.client, dataset="parts", params=QUICK)["version"] == 1

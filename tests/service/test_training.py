@@ -1,0 +1,50 @@
+from contextlib import closing
+
+import pytest
+
+from patchwood.demo.drawing import draw_archive
+from patchwood.pictures.files import File
+from patchwood.service import jobs, models
+from patchwood.service.context import Context
+from patchwood.service.intake import Tags
+from patchwood.service.training import JobRunner
+from patchwood.service.uploads import add_pictures
+from patchwood.settings import Settings
+from tests.helpers import QUICK
+
+
+@pytest.fixture
+def context(tmp_path):
+    archive = tmp_path / "parts.zip"
+    size = archive.write_bytes(draw_archive([0]))
+    with closing(Context.open(Settings(store=tmp_path, model_cache_bytes=1))) as context:
+        add_pictures(context, "parts", [File(archive.name, size, lambda: archive.open("rb"))], Tags())
+        yield context
+
+
+def submit(context, seed=0):
+    return jobs.submit_job(context, jobs.JobRequest(dataset="parts", params=QUICK, seed=seed)).id
+
+
+def test_an_older_job_that_ends_late_does_not_displace_a_newer_one(context):
+    older, newer = submit(context), submit(context)
+    for job in (newer, older):
+        JobRunner(context).run(job)
+    model = models.get_model(context, "parts")
+    assert [version.job for version in model.versions] == [newer, older]
+    assert model.active_version == 1
+
+
+def test_a_job_that_is_delivered_twice_makes_one_version(context):
+    job = submit(context)
+    for _ in range(2):
+        JobRunner(context).run(job)
+    assert len(models.get_model(context, "parts").versions) == 1
+
+
+def test_loaded_models_are_kept_within_the_budget(context):
+    for seed in range(2):
+        JobRunner(context).run(submit(context, seed))
+    first, again, _, reloaded = (models.load_model(context, "parts", version)[1] for version in "1121")
+    assert first is again
+    assert first is not reloaded
