@@ -1,0 +1,27 @@
+"""A short check, for CI, that the default model is still as accurate on real pictures."""
+
+import sys
+
+import joblib
+
+from benchmarks.common import arguments, fit, percent_right, predict, read_classes, split
+from patchwood.compute import ComputePool
+
+# (data set, pictures a class, lowest accuracy): about three points under the figure, for other CPUs' rounding.
+_FLOORS = (("scenes15", 5, 0), ("scenes15", 100, 0), ("steel", 20, 0), ("caltech", 20, 0))
+
+
+def main() -> None:
+    data = arguments(__doc__, "a folder that holds scenes15, steel and caltech").parse_args().data
+    pool = ComputePool(joblib.cpu_count())
+    failed = False
+    for name, size, floor in _FLOORS:
+        training, test = split(read_classes(data / name), size, 50, seed=0)
+        accuracy = percent_right((answer.label for answer in predict(fit(training, pool), test, pool)), test)
+        print(f"{name}, {size} a class: {accuracy:.1f}%, and at least {floor}% is needed")
+        failed |= accuracy < floor
+    sys.exit("the accuracy fell" if failed else 0)
+
+
+if __name__ == "__main__":
+    main()

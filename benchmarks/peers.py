@@ -1,0 +1,76 @@
+"""The forest beside VLFeat and 512-component GMMs on Fifteen Scenes: accuracy, training time and speed."""
+
+import os
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import joblib
+
+from benchmarks import vlfeat
+from benchmarks.common import arguments, fit, milliseconds_each, percent_right, read_classes, save, split
+from benchmarks.gmm import GmmClassifier
+from benchmarks.scenes import SIZES, TEST_SIZE
+from benchmarks.served import run_job, upload, wait_for_worker
+from patchwood.compute import ComputePool
+from patchwood.demo.local_server import local_server
+from patchwood.features.extractors import Sift
+from patchwood.features.sift import dense_sift
+from patchwood.model.examples import Example
+from patchwood.model.model import Model
+from patchwood.pictures.decode import decode
+
+_SEED = 0
+_ROUNDS = 3
+
+
+def compare_training(examples: list[Example], gmm: GmmClassifier) -> dict[str, Any]:
+    """Our side is a whole job, with its features and cross-validation; the peer's is the fit alone."""
+    with TemporaryDirectory() as store, local_server(Path(store)) as server:
+        wait_for_worker(server, examples)
+        upload(server.client, "scenes", examples)
+        jobs = sorted(run_job(server, "scenes", seed=seed) for seed in range(_ROUNDS))
+    seconds = jobs[_ROUNDS // 2].seconds
+    return {
+        "pictures": len(examples),
+        "seconds": seconds,
+        "peer_seconds": round(gmm.fit_seconds, 1),
+        "ratio": round(gmm.fit_seconds / seconds, 1),
+        "worker_peak_mb": max(job.worker_peak_mb for job in jobs),
+    }
+
+
+def compare(ours: Any, peer: Any, inputs: list[Any]) -> dict[str, float]:
+    """The two take turns, so that a change in the machine's speed meets both. Each keeps its median round."""
+    rounds = [(milliseconds_each(ours, inputs), milliseconds_each(peer, inputs)) for _ in range(_ROUNDS)]
+    our_ms, peer_ms = (sorted(times)[_ROUNDS // 2] for times in zip(*rounds, strict=True))
+    return {"ms": round(our_ms, 2), "peer_ms": round(peer_ms, 2), "ratio": round(peer_ms / our_ms, 1)}
+
+
+def compare_on_one_core(model: Model, gmm: GmmClassifier, examples: list[Example]) -> dict[str, Any]:
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    files = [example.read() for example in examples]
+    pictures = [decode(data, Sift().area) for data in files]
+    return {
+        "bytes_to_label": compare(model.predict, gmm.predict, files),
+        "dense_sift": compare(lambda pixels: dense_sift(pixels, 20, 5), vlfeat.dense_sift, pictures),
+    }
+
+
+def main() -> None:
+    classes = read_classes(arguments(__doc__, "the Fifteen Scenes folder").parse_args().data)
+    pool = ComputePool(joblib.cpu_count())
+    accuracy = {}
+    for size in SIZES:
+        training, test = split(classes, size, TEST_SIZE, _SEED)
+        gmm = GmmClassifier(training, _SEED, pool)
+        accuracy[size] = round(percent_right(pool.map(gmm.predict, [e.read() for e in test]), test), 1)
+        print(f"GMM, {size} a class: {accuracy[size]}%, fitted in {gmm.fit_seconds:.0f} s", flush=True)
+
+    figures = {"gmm_accuracy": accuracy, "training": compare_training(training, gmm)}
+    figures |= compare_on_one_core(fit(training, pool), gmm, test[::5])
+    save("peers", figures)
+
+
+if __name__ == "__main__":
+    main()

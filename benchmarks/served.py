@@ -1,0 +1,52 @@
+"""Drive a real server, and measure it from outside. Needs Linux, for the processes' peak memory."""
+
+import io
+import re
+import time
+import zipfile
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import httpx
+import psutil
+
+from patchwood.demo.local_server import LocalServer
+from patchwood.model.examples import Example
+
+
+class JobFigures(NamedTuple):
+    seconds: float
+    worker_peak_mb: int
+
+
+def upload(client: httpx.Client, dataset: str, examples: list[Example]) -> float:
+    """Send a zip of class folders, and return the seconds that it took."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for example in examples:
+            archive.writestr(f"{example.label}/{example.digest}", example.read())
+    start = time.perf_counter()
+    client.post(f"/v1/datasets/{dataset}/images", content=buffer.getvalue()).raise_for_status()
+    return time.perf_counter() - start
+
+
+def run_job(server: LocalServer, dataset: str, **request: Any) -> JobFigures:
+    """Time a job from its request to its stored, active version."""
+    start = time.perf_counter()
+    job = server.client.post("/v1/jobs?wait=600", json={"dataset": dataset, **request}).raise_for_status().json()
+    seconds = time.perf_counter() - start
+    if job["status"] != "succeeded":
+        raise RuntimeError(job)
+    (worker,) = psutil.Process(server.process.pid).children()
+    return JobFigures(round(seconds, 2), peak_mb(worker.pid))
+
+
+def wait_for_worker(server: LocalServer, examples: list[Example]) -> None:
+    """Run a tiny job, so that the next one's time does not include the worker's start."""
+    upload(server.client, "first", [examples[0], examples[-1]])
+    run_job(server, "first")
+
+
+def peak_mb(pid: int) -> int:
+    (kibibytes,) = re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
+    return round(int(kibibytes) * 1024 / 1e6)
