@@ -1,0 +1,25 @@
+FROM python:3.12-slim-bookworm AS build
+RUN python -m venv /opt/patchwood
+COPY requirements.lock /src/
+RUN /opt/patchwood/bin/pip install --no-cache-dir --no-deps -r /src/requirements.lock
+COPY pyproject.toml README.md /src/
+COPY app /src/app
+RUN /opt/patchwood/bin/pip install --no-cache-dir --no-deps /src
+
+FROM python:3.12-slim-bookworm
+RUN useradd --uid 10001 --create-home patchwood && install -d -o patchwood /store
+COPY --from=build /opt/patchwood /opt/patchwood
+# Kernels are compiled for the CPU that runs them, so their cache is on the volume, not in the image.
+ENV PATH=/opt/patchwood/bin:$PATH \
+    PATCHWOOD_HOST=0.0.0.0 \
+    PATCHWOOD_PORT=8000 \
+    PATCHWOOD_STORE=/store \
+    NUMBA_CACHE_DIR=/store/cache/numba \
+    MPLCONFIGDIR=/store/cache/matplotlib
+USER 10001
+VOLUME /store
+EXPOSE 8000
+HEALTHCHECK --interval=10s --timeout=5s --start-period=120s \
+    CMD python -c "import http.client as h, sys; c = h.HTTPConnection('127.0.0.1', $PATCHWOOD_PORT); c.request('GET', '/readyz'); sys.exit(c.getresponse().status != 200)"
+ENTRYPOINT ["patchwood"]
+CMD ["serve"]
