@@ -2,6 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from patchwood.forest.overlap import LeafOverlap
 from patchwood.forest.score import allow_for_clutter, log_densities
 from patchwood.forest.tables import Tables
 from tests.forest import plain
@@ -66,3 +67,10 @@ def test_clutter_mixes_in_the_mean_density(seed, clutter, spread):
     densities = np.exp(logs.astype(float))
     expected = np.log((1 - clutter) * densities + clutter * densities.mean(axis=0))
     np.testing.assert_allclose(allow_for_clutter(logs, clutter), expected, atol=2e-4)
+
+
+@given(plain.cases)
+def test_overlap_is_the_trees_mean_bhattacharyya_coefficient(case):
+    shares = case.statistics.counts / len(case.patches[0])
+    overlap = LeafOverlap(case.statistics.counts)(case.trees.find_leaves(case.patches[0]))
+    np.testing.assert_allclose(overlap, np.sqrt(shares * shares[0]).sum(axis=2).mean(axis=1), rtol=1e-5)

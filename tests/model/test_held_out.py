@@ -29,5 +29,7 @@ def test_folds_are_stratified():
 def test_calibration_recovers_a_planted_sharpness(sharpness):
     random = np.random.default_rng(0)
     logits = random.normal(0, 2, (3000, 4))
-    table = ScoreTable(logits / sharpness + 50, (logits + random.gumbel(size=logits.shape)).argmax(axis=1))
+    table = ScoreTable(
+        logits / sharpness + 50, np.ones(3000), (logits + random.gumbel(size=logits.shape)).argmax(axis=1)
+    )
     assert calibrate(table, table).sharpness == pytest.approx(sharpness, rel=0.1)

@@ -22,8 +22,8 @@ _PRIOR_SPREAD = 1.5
 _SEARCHED = np.linspace(-8, 8, 321)
 # n held-out pictures cannot vouch for much less than one error in n, so doubt is 1 / (n + this).
 _BENEFIT_OF_DOUBT = 30
-# Fewer held-out pictures say too little of the range of scores to call any picture unknown.
-_FEWEST_FOR_RANGE = 10
+# Fewer held-out pictures say too little of what is usual to call any picture unknown.
+_FEWEST_FOR_UNKNOWN = 10
 
 
 class Calibration(BaseModel):
@@ -31,7 +31,7 @@ class Calibration(BaseModel):
 
     sharpness: float = Field(gt=0)
     doubt: float = Field(gt=0, lt=1)
-    familiar: tuple[float, float] | None  # The best score of a picture of a known class lies within.
+    unknown_below: float | None  # A familiarity.
 
     def probabilities(self, scores: Doubles) -> Doubles:
         """Classes lie along the last axis."""
@@ -39,8 +39,8 @@ class Calibration(BaseModel):
         softmax = odds / odds.sum(axis=-1, keepdims=True)
         return np.asarray((1 - self.doubt) * softmax + self.doubt / scores.shape[-1])
 
-    def is_unknown(self, scores: Doubles) -> bool:
-        return self.familiar is not None and not self.familiar[0] <= scores.max() <= self.familiar[1]
+    def is_unknown(self, familiarity: float) -> bool:
+        return self.unknown_below is not None and familiarity < self.unknown_below
 
 
 def calibrate(held_out: ScoreTable, seen: ScoreTable) -> Calibration:
@@ -48,13 +48,13 @@ def calibrate(held_out: ScoreTable, seen: ScoreTable) -> Calibration:
     pictures, classes = held_out.scores.shape
     lead = np.median(seen.scores.max(axis=1) - seen.scores.mean(axis=1)) * classes / (classes - 1)
     guess = (_TRAINING_ODDS + np.log(classes - 1)) / max(lead, _SMALLEST_LEAD)
-    doubt, familiar = 1 / (pictures + _BENEFIT_OF_DOUBT), _familiar_range(held_out)
+    doubt, unknown_below = 1 / (pictures + _BENEFIT_OF_DOUBT), _unknown_below(held_out.familiarity)
     # Rare classes count as much as common ones.
     sizes = np.bincount(held_out.truth)
     weights = pictures / (np.count_nonzero(sizes) * sizes[held_out.truth])
 
     def candidate(step: float) -> Calibration:
-        return Calibration(sharpness=guess * np.exp(step), doubt=doubt, familiar=familiar)
+        return Calibration(sharpness=guess * np.exp(step), doubt=doubt, unknown_below=unknown_below)
 
     def loss(step: float) -> float:
         of_truth = candidate(step).probabilities(held_out.scores)[np.arange(pictures), held_out.truth]
@@ -63,9 +63,9 @@ def calibrate(held_out: ScoreTable, seen: ScoreTable) -> Calibration:
     return candidate(min(_SEARCHED, key=loss))
 
 
-def _familiar_range(table: ScoreTable) -> tuple[float, float] | None:
-    """The range of the held-out pictures' best scores, and as much again on either side."""
-    if len(table.truth) < _FEWEST_FOR_RANGE:
+def _unknown_below(familiarity: Doubles) -> float | None:
+    """The held-out pictures' second percentile, less a margin for what so few pictures did not show."""
+    if len(familiarity) < _FEWEST_FOR_UNKNOWN:
         return None
-    best = table.scores.max(axis=1)
-    return best.min() - np.ptp(best), best.max() + np.ptp(best)
+    rare, lower, upper = np.percentile(familiarity, [2, 25, 75])
+    return float(rare - (upper - lower) / 2)

@@ -9,6 +9,7 @@ import numpy as np
 from patchwood.arrays import Floats
 from patchwood.features.pca import Projection
 from patchwood.forest.estimate import Prior, leaf_gaussians, leaf_probabilities
+from patchwood.forest.overlap import LeafOverlap
 from patchwood.forest.score import allow_for_clutter, log_densities
 from patchwood.forest.statistics import Statistics
 from patchwood.forest.tables import Tables
@@ -33,6 +34,7 @@ class Forest:
         params, counts, moments = self.params, self.statistics.counts, self.statistics.moments
         is_histogram = params.estimator == "histogram"
         prior = Prior(params.tau, params.xi, params.variance_floor)
+        self._overlap = LeafOverlap(counts)
         self._tables = Tables.empty(len(counts), self.trees, 0 if is_histogram else params.components)
         for tree, is_split in enumerate(self.trees.is_split):
             if is_histogram:
@@ -47,14 +49,19 @@ class Forest:
 
     @property
     def nbytes(self) -> int:
-        return sum(array.nbytes for array in (*self.to_arrays().values(), self._tables.offsets, self._tables.words))
+        derived = (self._tables.offsets, self._tables.words, self._overlap.roots)
+        return sum(array.nbytes for array in (*self.to_arrays().values(), *derived))
 
     def score(self, descriptors: Floats) -> Scores:
         rows, columns, _ = descriptors.shape
         patches = self.projection(descriptors.reshape(rows * columns, -1))
-        densities = log_densities(self._tables, patches, self.trees.find_leaves(patches))
-        evidence = allow_for_clutter(densities, self.params.clutter)
-        return Scores(evidence.mean(axis=1, dtype=np.float64), evidence.reshape(-1, rows, columns))
+        leaves = self.trees.find_leaves(patches)
+        evidence = allow_for_clutter(log_densities(self._tables, patches, leaves), self.params.clutter)
+        return Scores(
+            classes=evidence.mean(axis=1, dtype=np.float64),
+            familiarity=float(self._overlap(leaves).max()),
+            evidence=evidence.reshape(-1, rows, columns),
+        )
 
     def to_arrays(self) -> Arrays:
         return vars(self.projection) | vars(self.trees) | vars(self.statistics)

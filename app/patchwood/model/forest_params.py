@@ -76,6 +76,6 @@ class ForestRequest(_Choices):
         return params
 
     def _affordable_depth(self, classes: int) -> int:
-        statistics_bytes = classes * (8 + 2 * 4 * self.components)
-        leaf_bytes = statistics_bytes + table_bytes(classes, self.components)
+        count, overlap, moments = 8, 4, 2 * 4 * self.components
+        leaf_bytes = classes * (count + overlap + moments) + table_bytes(classes, self.components)
         return math.floor(math.log2(MODEL_BUDGET / (self.trees * leaf_bytes)))

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,9 +16,9 @@ _FOLDS = 3
 _ENOUGH = 300
 
 
-@dataclass(frozen=True)
-class ScoreTable:
+class ScoreTable(NamedTuple):
     scores: Doubles  # (pictures, classes)
+    familiarity: Doubles  # (pictures,)
     truth: Indices  # (pictures,)
 
     @property
@@ -26,16 +27,18 @@ class ScoreTable:
 
 
 def score_examples(scorer: Scorer, examples: Examples, training: Training) -> ScoreTable:
-    rows = training.pool.stream(lambda example: scorer.score(example.describe(training.extractor)).classes, examples)
-    scores = np.reshape(list(training.progress.track(rows, len(examples))), (-1, len(training.labels)))
+    scores, familiarity = np.empty((len(examples), len(training.labels))), np.empty(len(examples))
+    rows = training.pool.stream(lambda example: scorer.score(example.describe(training.extractor)), examples)
+    for i, row in enumerate(training.progress.track(rows, len(examples))):
+        scores[i], familiarity[i] = row.classes, row.familiarity
     index = {label: i for i, label in enumerate(training.labels)}
-    return ScoreTable(scores, np.array([index[example.label] for example in examples], np.int32))
+    return ScoreTable(scores, familiarity, np.array([index[example.label] for example in examples], np.int32))
 
 
 def cross_validate(fit: Callable[[Training], Scorer], training: Training) -> ScoreTable:
     """Fit without each fold, trees and all, and score that fold."""
     folds = list(_enough_of(make_folds(training.examples), max(_ENOUGH, len(training.labels))))
-    tables = [ScoreTable(np.empty((0, len(training.labels))), np.empty(0, np.int32))]
+    tables = [ScoreTable(np.empty((0, len(training.labels))), np.empty(0), np.empty(0, np.int32))]
     for number, (fold, scored) in enumerate(folds):
         progress = training.progress.part(number / len(folds), (number + 1) / len(folds))
         held = {example.digest for example in fold}
@@ -43,7 +46,7 @@ def cross_validate(fit: Callable[[Training], Scorer], training: Training) -> Sco
         scorer = fit(replace(training, examples=rest, progress=progress.part(0, 0.8)))
         tables.append(score_examples(scorer, scored, replace(training, progress=progress.part(0.8, 1))))
         del scorer  # Before the next is built beside it.
-    return ScoreTable(np.concatenate([t.scores for t in tables]), np.concatenate([t.truth for t in tables]))
+    return ScoreTable(*map(np.concatenate, zip(*tables, strict=True)))
 
 
 def make_folds(examples: Examples) -> list[list[Example]]:

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel, Field
 
-from patchwood.arrays import Doubles, Pixels
+from patchwood.arrays import Pixels
 from patchwood.features.extractors import Extractor
 from patchwood.model.calibration import Calibration
-from patchwood.model.scorer import Scorer
+from patchwood.model.scorer import Scorer, Scores
 from patchwood.pictures.decode import decode
 
 
@@ -38,7 +38,7 @@ class Card(BaseModel):
 class Prediction(BaseModel):
     label: str = Field(description="The likeliest class.", examples=["dent"])
     confidence: float = Field(description="The probability that the label is right.", examples=[0.97])
-    unknown: bool = Field(description="The picture scores far outside the known classes' range.", examples=[False])
+    unknown: bool = Field(description="The picture resembles none of the classes.", examples=[False])
     subcategory: int | None = Field(None, description="For methods that split classes.", examples=[None])
     probabilities: dict[str, float] = Field(examples=[{"dent": 0.97, "ok": 0.03}])
 
@@ -52,9 +52,13 @@ class Stage:
     # A later stage is asked unless the likeliest class leads the next by this much probability.
     exit_margin: float = 0.0
 
-    def score(self, pixels: Pixels) -> Doubles:
+    def score(self, pixels: Pixels) -> Scores:
         descriptors = self.extractor(pixels)
-        return np.asarray(np.dot(self.mix, [scorer.score(descriptors).classes for scorer in self.scorers]))
+        parts = [scorer.score(descriptors) for scorer in self.scorers]
+        return Scores(
+            classes=np.dot(self.mix, [part.classes for part in parts]),
+            familiarity=np.dot(self.mix, [part.familiarity for part in parts]),
+        )
 
 
 @dataclass(frozen=True)
@@ -69,13 +73,13 @@ class Model:
     def predict(self, data: bytes, max_pixels: int | None = None) -> Prediction:
         for stage in self.stages:
             scores = stage.score(decode(data, stage.extractor.area, max_pixels))
-            probabilities = stage.calibration.probabilities(scores)
+            probabilities = stage.calibration.probabilities(scores.classes)
             second, first = np.sort(probabilities)[-2:]
             if first - second >= stage.exit_margin:
                 break
         return Prediction(
-            label=self.card.labels[scores.argmax()],
+            label=self.card.labels[scores.classes.argmax()],
             confidence=first,
-            unknown=stage.calibration.is_unknown(scores),
+            unknown=stage.calibration.is_unknown(scores.familiarity),
             probabilities=dict(zip(self.card.labels, probabilities.tolist(), strict=True)),
         )

@@ -27,6 +27,7 @@ class Training:
 
 class Scores(NamedTuple):
     classes: Doubles  # (classes,); higher is likelier.
+    familiarity: float  # Higher for a picture that is more like some class.
     evidence: Floats | None = None  # (classes, rows, columns), where patches are scored.
 
 
