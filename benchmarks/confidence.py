@@ -39,6 +39,18 @@ def measure(classes: Classes, strangers: list[Example], size: int, pool: Compute
     return {name: round(float(value), 3) for name, value in figures.items()}
 
 
+def measure_unequal(classes: Classes, pool: ComputePool) -> dict[str, float]:
+    """Random pairs of classes, one with 30 training pictures and one with 5: each one's recall."""
+    recalls = []
+    for seed in range(_RUNS):
+        large, small = np.random.default_rng(seed).choice(list(classes), 2, replace=False).tolist()
+        training, test = split({label: classes[label] for label in (large, small)}, 30, _TEST_SIZE, seed)
+        answers = predict(fit(training[:35], pool, seed), test, pool)
+        right = [answer.label == example.label for answer, example in zip(answers, test, strict=True)]
+        recalls.append(np.reshape(right, (2, -1)).mean(axis=1))
+    return dict(zip(("large_recall", "small_recall"), np.mean(recalls, axis=0).round(3).tolist(), strict=True))
+
+
 def main() -> None:
     data = arguments(__doc__, "a folder of data sets, each a folder of class folders").parse_args().data
     sets = {folder.name: read_classes(folder) for folder in sorted(data.iterdir()) if folder.is_dir()}
@@ -48,6 +60,7 @@ def main() -> None:
         strangers = [e for other in sets if other != name for own in sets[other].values() for e in own[:3]]
         for size in _SIZES:
             figures[f"{name}, {size} a class"] = measure(classes, strangers, size, pool)
+        figures[f"{name}, 30 against 5"] = measure_unequal(classes, pool)
     save("confidence", figures)
 
 

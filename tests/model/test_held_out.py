@@ -25,11 +25,12 @@ def test_folds_are_stratified():
     assert ["".join(one.label for one in fold) for fold in make_folds(examples)] == ["abbb"] * 3
 
 
-@pytest.mark.parametrize("sharpness", [0.01, 1, 300])
-def test_calibration_recovers_a_planted_sharpness(sharpness):
+@pytest.mark.parametrize(("sharpness", "allowance"), [(0.01, 500), (1, 0), (300, 0.01)])
+def test_calibration_recovers_planted_values(sharpness, allowance):
     random = np.random.default_rng(0)
-    logits = random.normal(0, 2, (3000, 4))
-    table = ScoreTable(
-        logits / sharpness + 50, np.ones(3000), (logits + random.gumbel(size=logits.shape)).argmax(axis=1)
-    )
-    assert calibrate(table, table).sharpness == pytest.approx(sharpness, rel=0.1)
+    logits, sizes = random.normal(0, 2, (6000, 4)), np.tile([1.0, 16, 81, 256], (6000, 1))
+    truth = (logits + random.gumbel(size=logits.shape)).argmax(axis=1)
+    table = ScoreTable(logits / sharpness + 50 - allowance / sizes**0.25, np.ones(6000), truth, sizes)
+    found = calibrate(table, table)
+    assert found.sharpness == pytest.approx(sharpness, rel=0.1)
+    assert found.allowance == pytest.approx(allowance, abs=0.25 / sharpness)

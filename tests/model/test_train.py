@@ -97,7 +97,39 @@ def test_flat_or_identical_pictures_give_finite_scores(pool, pictures, estimator
 def test_val_pictures_validate_and_test_pictures_stay_unread(pool):
     unreadable = [example("bricks", b"never decoded", split="test")]
     card = fit(drawn_examples(range(2)) + drawn_examples([7], split="val") + unreadable, pool, **QUICK).card
-    assert (card.pictures, card.quality.evaluated, card.quality.validation) == (8, 4, "the val split")
+    assert (sum(card.pictures), card.quality.evaluated, card.quality.validation) == (8, 4, "the val split")
+
+
+def test_a_val_split_that_lacks_a_class_is_not_relied_on(pool):
+    quality = fit(drawn_examples(range(2)) + drawn_examples([7], split="val")[:1], pool, **QUICK).card.quality
+    assert (quality.evaluated, quality.validation) == (8, "cross-validation, since the val split lacks a class")
+
+
+def blotches(stretch, seed):
+    """Two stretches are told apart only by their statistics, as real classes are."""
+    noise = np.random.default_rng([seed, stretch]).integers(0, 256, (32, stretch), dtype=np.uint8)
+    return encode(Image.fromarray(noise).resize((256, 256), Image.Resampling.BICUBIC))
+
+
+@pytest.mark.parametrize("few", [2, 5])
+def test_a_small_class_is_not_swallowed_by_a_large_one(pool, few):
+    sizes = {32: 24, 40: few}
+    model = fit([example(str(kind), blotches(kind, seed)) for kind in sizes for seed in range(sizes[kind])], pool)
+    for kind in sizes:
+        assert np.mean([model.predict(blotches(kind, seed)).label == str(kind) for seed in range(100, 120)]) >= 0.8
+
+
+def test_no_accuracy_is_claimed_when_a_class_could_not_be_held_out(pool):
+    model = fit([example("ok", draw("waves", seed)) for seed in range(12)] + drawn_examples([0])[:1], pool, **QUICK)
+    assert model.card.quality.accuracy is model.stages[0].calibration.unknown_below is None
+    assert "'bricks'" in model.card.quality.validation
+
+
+def test_a_patch_s_evidence_lies_where_the_patch_does(model):
+    halves = [np.asarray(Image.open(io.BytesIO(draw(kind, 100))))[:128] for kind in ("bricks", "bubbles")]
+    (stage,) = model.stages
+    likeliest = stage.scorers[0].score(stage.extractor(np.vstack(halves))).evidence.argmax(axis=0)
+    assert (likeliest[:20] == 0).mean() > 0.5 < (likeliest[-20:] == 1).mean()
 
 
 def test_progress_rises_to_one(pool):
@@ -128,6 +160,7 @@ def test_500_classes_fit_the_budget(pool):
 
     model = fit([example(str(i), data) for i, data in enumerate(pictures)], pool, size=32, step=2, depth=depth)
 
+    model = file.loads(file.dumps(model))
     assert MODEL_BUDGET / 2 < model.nbytes <= MODEL_BUDGET
     assert [model.predict(pictures[i]).label for i in (0, 255, 499)] == ["0", "255", "499"]
     with pytest.raises(InvalidInputError, match="256 MB"):

@@ -60,8 +60,8 @@ def loads(data: bytes) -> Model:
         arrays = safetensors.numpy.load(data)
         document = _read_document(data)
         classes = len(document.card.labels)
-        if not 2 <= classes == len(set(document.card.labels)):
-            raise ValueError("it needs two or more distinct labels")
+        if not 2 <= classes == len(set(document.card.labels)) == len(document.card.pictures):
+            raise ValueError("it needs two or more distinct labels, and a number of pictures for each")
         stages = (_stage(entry, _under(s, arrays), classes) for s, entry in enumerate(document.stages))
         return Model(document.card, tuple(stages))
     except (SafetensorError, ValueError, KeyError, TypeError) as error:

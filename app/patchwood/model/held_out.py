@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from patchwood.arrays import Doubles, Indices
+from patchwood.arrays import Counts, Doubles, Indices
 from patchwood.model.examples import Example, Examples
 from patchwood.model.scorer import Scorer, Training
 
 _FOLDS = 3
-# Enough to calibrate on. Large datasets reach it within one fold, and so are trained twice, not four times.
+# Enough to calibrate on. Where all classes are large one fold has it, so they are trained twice, not four times.
 _ENOUGH = 300
 
 
@@ -20,31 +20,42 @@ class ScoreTable(NamedTuple):
     scores: Doubles  # (pictures, classes)
     familiarity: Doubles  # (pictures,)
     truth: Indices  # (pictures,)
+    sizes: Doubles  # (pictures, classes): the training pictures of the model that scored each.
 
     @property
-    def accuracy(self) -> float | None:
-        return float(np.mean(self.scores.argmax(axis=1) == self.truth)) if len(self.truth) else None
+    def counts(self) -> Counts:
+        """The table's pictures by class."""
+        return np.bincount(self.truth, minlength=self.scores.shape[1])
+
+    @property
+    def balancing_weights(self) -> Doubles:
+        """One for each picture, with a mean of 1, that make rare classes count as much as common ones."""
+        return len(self.truth) / (np.count_nonzero(self.counts) * self.counts[self.truth])
 
 
 def score_examples(scorer: Scorer, examples: Examples, training: Training) -> ScoreTable:
+    """Score the examples with a scorer that `training` made."""
     scores, familiarity = np.empty((len(examples), len(training.labels))), np.empty(len(examples))
     rows = training.pool.stream(lambda example: scorer.score(example.describe(training.extractor)), examples)
     for i, row in enumerate(training.progress.track(rows, len(examples))):
         scores[i], familiarity[i] = row.classes, row.familiarity
     index = {label: i for i, label in enumerate(training.labels)}
-    return ScoreTable(scores, familiarity, np.array([index[example.label] for example in examples], np.int32))
+    truth = np.array([index[example.label] for example in examples], np.int32)
+    sizes = np.bincount([index[example.label] for example in training.examples])
+    return ScoreTable(scores, familiarity, truth, np.ones_like(scores) * sizes)
 
 
 def cross_validate(fit: Callable[[Training], Scorer], training: Training) -> ScoreTable:
     """Fit without each fold, trees and all, and score that fold."""
-    folds = list(_enough_of(make_folds(training.examples), max(_ENOUGH, len(training.labels))))
-    tables = [ScoreTable(np.empty((0, len(training.labels))), np.empty(0), np.empty(0, np.int32))]
+    folds = list(_enough_of(make_folds(training.examples)))
+    nothing = np.empty((0, len(training.labels)))
+    tables = [ScoreTable(nothing, np.empty(0), np.empty(0, np.int32), nothing)]
     for number, (fold, scored) in enumerate(folds):
         progress = training.progress.part(number / len(folds), (number + 1) / len(folds))
         held = {example.digest for example in fold}
-        rest = [example for example in training.examples if example.digest not in held]
-        scorer = fit(replace(training, examples=rest, progress=progress.part(0, 0.8)))
-        tables.append(score_examples(scorer, scored, replace(training, progress=progress.part(0.8, 1))))
+        rest = replace(training, examples=[example for example in training.examples if example.digest not in held])
+        scorer = fit(replace(rest, progress=progress.part(0, 0.8)))
+        tables.append(score_examples(scorer, scored, replace(rest, progress=progress.part(0.8, 1))))
         del scorer  # Before the next is built beside it.
     return ScoreTable(*map(np.concatenate, zip(*tables, strict=True)))
 
@@ -79,9 +90,15 @@ def _unit(example: Example) -> tuple[bool, str]:
     return example.group is None, example.group or example.digest
 
 
-def _enough_of(folds: list[list[Example]], wanted: int) -> Iterator[tuple[Examples, Examples]]:
-    """Pair folds with the pictures to score in them, until there are enough."""
+def _enough_of(folds: list[list[Example]]) -> Iterator[tuple[Examples, Examples]]:
+    """Pair folds with the pictures to score in them, until each class has its share of what is enough."""
+    labels = {example.label for fold in folds for example in fold}
+    taken: Counter[str] = Counter()
     for fold in folds:
-        if wanted > 0:
-            yield fold, spread_over_classes(fold, wanted)
-        wanted -= len(fold)
+        scored = []
+        for example in fold:
+            if taken[example.label] < _ENOUGH / len(labels):
+                taken[example.label] += 1
+                scored.append(example)
+        if scored:
+            yield fold, scored

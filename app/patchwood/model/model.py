@@ -4,21 +4,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, PositiveInt
 
 from patchwood.arrays import Pixels
 from patchwood.features.extractors import Extractor
 from patchwood.model.calibration import Calibration
+from patchwood.model.quality import Quality
 from patchwood.model.scorer import Scorer, Scores
 from patchwood.pictures.decode import decode
-
-
-class Quality(BaseModel):
-    """Measured on pictures that the scoring model was not trained on."""
-
-    accuracy: float | None = Field(description="Null if no picture could be held out.", examples=[0.94])
-    evaluated: int = Field(description="How many pictures were held out.", examples=[118])
-    validation: str = Field(examples=["cross-validation"])
 
 
 class Card(BaseModel):
@@ -31,7 +24,7 @@ class Card(BaseModel):
     seed: int
     features: str = Field(examples=["sift"])
     labels: list[str] = Field(examples=[["dent", "ok"]])
-    pictures: int = Field(description="How many it was trained on.", examples=[118])
+    pictures: list[PositiveInt] = Field(description="How many it was trained on, by label.", examples=[[58, 60]])
     quality: Quality
 
 
@@ -73,12 +66,12 @@ class Model:
     def predict(self, data: bytes, max_pixels: int | None = None) -> Prediction:
         for stage in self.stages:
             scores = stage.score(decode(data, stage.extractor.area, max_pixels))
-            probabilities = stage.calibration.probabilities(scores.classes)
+            probabilities = stage.calibration.probabilities(scores.classes, np.array(self.card.pictures))
             second, first = np.sort(probabilities)[-2:]
             if first - second >= stage.exit_margin:
                 break
         return Prediction(
-            label=self.card.labels[scores.classes.argmax()],
+            label=self.card.labels[probabilities.argmax()],
             confidence=first,
             unknown=stage.calibration.is_unknown(scores.familiarity),
             probabilities=dict(zip(self.card.labels, probabilities.tolist(), strict=True)),

@@ -11,8 +11,9 @@ from patchwood.model.calibration import calibrate
 from patchwood.model.examples import Examples, is_for_training
 from patchwood.model.held_out import cross_validate, score_examples, spread_over_classes
 from patchwood.model.methods import Method, make_recipe
-from patchwood.model.model import Card, Model, Quality, Stage
+from patchwood.model.model import Card, Model, Stage
 from patchwood.model.progress import Progress
+from patchwood.model.quality import Quality
 from patchwood.model.scorer import Training
 
 # Training pictures that are scored to learn the scale of the scores.
@@ -20,12 +21,7 @@ _SCALE_PICTURES = 30
 
 
 def train(
-    examples: Examples,
-    method: Method,
-    params: Mapping[str, Any],
-    seed: int,
-    pool: ComputePool,
-    progress: Progress,
+    examples: Examples, method: Method, params: Mapping[str, Any], seed: int, pool: ComputePool, progress: Progress
 ) -> Model:
     """The result depends on neither the order of the examples nor the size of the pool."""
     examples = sorted(examples, key=lambda example: (example.label, example.digest))
@@ -39,22 +35,24 @@ def train(
     def during(start: float, end: float, stage: str | None = None) -> Training:
         return replace(training, progress=progress.part(start, end, stage))
 
-    if validation:
+    if {example.label for example in validation} == sizes.keys():
+        how = "the val split"
         scorer = fit(during(0, 0.8))
         held_out = score_examples(scorer, validation, during(0.8, 0.98, "validating"))
     else:
+        how = "cross-validation" + (", since the val split lacks a class" if validation else "")
         held_out = cross_validate(fit, during(0, 0.55, "cross-validating"))
         scorer = fit(during(0.55, 0.98))
     seen = score_examples(scorer, spread_over_classes(learned, _SCALE_PICTURES), during(0.98, 1, "calibrating"))
+    calibration = calibrate(held_out, seen)
 
-    how = "the val split" if validation else "cross-validation" if len(held_out.truth) else "none: too few pictures"
     card = Card(
         method=recipe.method,
         params=recipe.params,
         seed=seed,
         features=recipe.extractor.name,
         labels=training.labels,
-        pictures=len(learned),
-        quality=Quality(accuracy=held_out.accuracy, evaluated=len(held_out.truth), validation=how),
+        pictures=list(sizes.values()),
+        quality=Quality.measure(held_out, calibration, training.labels, how),
     )
-    return Model(card, (Stage(recipe.extractor, (scorer,), (1.0,), calibrate(held_out, seen)),))
+    return Model(card, (Stage(recipe.extractor, (scorer,), (1.0,), calibration),))
