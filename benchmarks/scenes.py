@@ -5,17 +5,7 @@ from typing import Any
 import joblib
 import numpy as np
 
-from benchmarks.common import (
-    Classes,
-    arguments,
-    fit,
-    percent_right,
-    predict,
-    print_table,
-    read_classes,
-    save,
-    split,
-)
+from benchmarks.common import Classes, arguments, fit, percent_right, predict, print_table, read_classes, save, split
 from patchwood.compute import ComputePool
 from patchwood.forest.weights import mean_weights
 from patchwood.model.forest import Forest

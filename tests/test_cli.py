@@ -28,10 +28,13 @@ def test_the_demo_learns_and_its_curl_calls_work(client, tmp_path):
 
 @pytest.mark.parametrize(
     ("arguments", "variables", "cause"),
-    [([], {"PATCHWOOD_THREADS": "many"}, "PATCHWOOD_THREADS"), (["--store", "file"], {}, "file")],
+    [
+        ([], {"PATCHWOOD_THREADS": "many"}, "PATCHWOOD_THREADS"),
+        (["--store", "."], {}, "catalogue.sqlite cannot be opened"),
+    ],
 )
 def test_a_bad_setting_is_named_without_a_traceback(tmp_path, arguments, variables, cause):
-    (tmp_path / "file").touch()
+    (tmp_path / "catalogue.sqlite").write_text("not a database")
     result = patchwood(tmp_path, "serve", *arguments, **variables)
     assert result.returncode == 1
     assert cause in result.stderr

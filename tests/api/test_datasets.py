@@ -53,11 +53,20 @@ def test_a_single_folder_is_a_class_unless_a_label_is_given(add):
     assert receipt["classes"] == {"cats": 1, "dogs": 1}
 
 
+def test_a_label_yields_to_class_folders_unless_it_names_the_folder_around_them(add):
+    archive = zipped({f"dent/camera {i}/1.jpg": draw("scratches", i) for i in range(2)})
+    add(content=archive, params={"label": "dent"})
+    assert add(content=zipped(FOLDERS), params={"label": "dent"}).json()["classes"] == CLASSES | {"dent": 2}
+
+
 def test_repeats_add_nothing_and_conflicts_are_reported(add):
     add(content=zipped(FOLDERS))
     receipt = add(content=zipped(FOLDERS | {"other/x.jpg": draw("waves", 0)})).json()
     assert (receipt["added"], receipt["duplicates"], receipt["classes"]) == (0, 4, CLASSES)
-    assert receipt["conflicts"] == [{"file": "other/x.jpg", "label": "other", "existing_label": "waves"}]
+    reason = "the dataset already has this picture with the label 'waves', not 'other'"
+    assert receipt["conflicts"] == [{"file": "other/x.jpg", "reason": reason}]
+    for tag in ({"split": "test"}, {"group": "burst"}):
+        assert len(add(content=zipped(FOLDERS), params=tag).json()["conflicts"]) == 4
 
 
 def test_bad_files_are_named_and_the_rest_is_kept(add):
@@ -98,6 +107,7 @@ REFUSED = {
     "no pictures": {"content": zipped({})},
     "cannot be unpacked": {"content": zipped(FOLDERS)[:30_000]},
     "cannot be unpacked ": {"content": tarred(FOLDERS)[:50_000]},
+    "read as splits": {"content": zipped({"train/1.jpg": PICTURE, "test/1.jpg": PICTURE})},
     "label tables": {"content": zipped({"images/1.jpg": PICTURE, "labels.csv": b"1.jpg,a"})},
 }
 

@@ -50,7 +50,7 @@ def test_a_version_shows_its_resolved_recipe(client, surfaces):
     version = client.get(f"/v1/models/{surfaces}/versions/1").json()
     assert (version["method"], version["features"], version["labels"]) == ("forest", "sift", list(KINDS))
     assert None not in version["params"].values()
-    assert version["quality"]["evaluated"] == version["pictures"] == 24
+    assert version["quality"]["evaluated"] == sum(version["pictures"]) == 24
     assert {"name": surfaces, "active_version": 1, "versions": [version]} in client.get("/v1/models").json()["items"]
 
 
@@ -69,6 +69,9 @@ def test_versions_are_promoted_rolled_back_and_deleted(client, surfaces, name):
     assert client.put(f"{model}/aliases/active", json={"version": 1}).json()["active_version"] == 1
     assert_problem(client.put(f"{model}/aliases/2", json={"version": 1}), 422, "version number")
 
+    assert client.delete(f"{model}/aliases/stable").status_code == 204
+    assert_problem(client.delete(f"{model}/aliases/stable"), 404, "no alias")
+    assert_problem(client.delete(f"{model}/aliases/active"), 409, "moved")
     assert_problem(client.delete(f"{model}/versions/1"), 409, "alias")
     assert client.delete(f"{model}/versions/2").status_code == 204
     assert train() == 3

@@ -1,5 +1,8 @@
 """What survives when the server or its worker ends."""
 
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
 import psutil
 import pytest
 
@@ -43,6 +46,17 @@ def test_models_and_jobs_survive_a_restart_and_no_worker_stays_behind(tmp_path, 
         assert classify(client, "parts", draw("waves", 100), version=1) == before
         assert client.get(f"/v1/jobs/{job['id']}?wait=120").json()["version"] == 2
         assert len(client.get("/v1/models/parts").json()["versions"]) == 2
+
+
+def test_a_client_that_waits_gets_its_job_when_the_server_stops(tmp_path):
+    with local_server(tmp_path, workers=0) as (client, process), ThreadPoolExecutor() as threads:
+        start_job(client)
+        waiting = threads.submit(client.post, "/v1/jobs?wait=600", json={"dataset": "parts"})
+        eventually(lambda: len(client.get("/v1/jobs").json()["items"]) == 2)
+        process.send_signal(signal.SIGINT)
+        assert (waiting.result().status_code, waiting.result().json()["status"]) == (202, "queued")
+        process.wait()
+    assert "Traceback" not in (tmp_path / "server.log").read_text()
 
 
 def test_a_job_that_keeps_killing_its_worker_fails_and_the_next_one_runs(tmp_path):

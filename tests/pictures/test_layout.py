@@ -14,6 +14,8 @@ from patchwood.pictures.layout import clean_label, is_clutter, read_layout
         {"cat/1": ("cat", None), "cat/old/1": ("cat", None)},
         {"set/train/cat/1": ("cat", "train"), "set/Valid/cat/1": ("cat", "val"), "set/test/1": (None, None)},
         {"train/cat/1": ("cat", "train"), "test/cat/1": ("cat", "test"), "extra/1": (None, None)},
+        {"train/cat/1": ("cat", "train"), "train/dog/1": ("dog", "train"), "unlabelled/1": (None, None)},
+        {"set/train/cat/1": ("cat", "train"), "set/train/dog/1": ("dog", "train"), "other/1": (None, None)},
         {"train/1": ("train", None), "bus/1": ("bus", None)},
         {"train/train/1": ("train", "train"), "train/bus/1": ("bus", "train")},
     ],
@@ -31,7 +33,7 @@ def test_labels_are_compared_in_nfc():
     assert clean_label("cafe\u0301 ") == "caf\u00e9"
 
 
-@pytest.mark.parametrize("label", ["", " ", "a\nb", "a\x1b[0m", "x" * 201])
+@pytest.mark.parametrize("label", ["", " ", "\u200b", "a\nb", "a\x1b[0m", "x" * 201])
 def test_labels_are_printable_and_bounded(label):
     with pytest.raises(InvalidInputError, match="printable"):
         clean_label(label)

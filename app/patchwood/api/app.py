@@ -1,7 +1,7 @@
 """The application, and what runs beside it for as long as it does."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
 from fastapi import FastAPI
@@ -24,10 +24,12 @@ curl -F file=@new.jpg localhost:8000/v1/models/parts/classify
 """
 
 
-def create_app(context: Context) -> FastAPI:
+def create_app(context: Context, is_stopping: Callable[[], bool]) -> FastAPI:
+    """Requests that only wait end as soon as `is_stopping`, since the server waits for them."""
+
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        app.state.context = context
+        app.state.context, app.state.is_stopping = context, is_stopping
         app.state.warming = asyncio.create_task(asyncio.to_thread(warm_up, context.pool))
         workers = [asyncio.create_task(keep_worker(context.settings)) for _ in range(context.settings.workers)]
         yield

@@ -1,5 +1,6 @@
 """What routes are given."""
 
+from collections.abc import Callable
 from typing import Annotated, cast
 
 from fastapi import Depends, Request
@@ -12,7 +13,12 @@ async def _context(request: Request) -> Context:
     return cast(Context, request.app.state.context)
 
 
+async def _stopping(request: Request) -> Callable[[], bool]:
+    return cast(Callable[[], bool], request.app.state.is_stopping)
+
+
 Service = Annotated[Context, Depends(_context)]
+Stopping = Annotated[Callable[[], bool], Depends(_stopping)]
 
 
 class StrictQuery(BaseModel):

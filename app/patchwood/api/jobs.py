@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 from typing import Annotated
 
 from fastapi import APIRouter, Body, Query, Response
@@ -9,7 +10,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.openapi.models import Example
 from pydantic import Field
 
-from patchwood.api.dependencies import Service, StrictQuery
+from patchwood.api.dependencies import Service, Stopping, StrictQuery
 from patchwood.service import jobs
 from patchwood.service.context import Context
 from patchwood.service.pages import Page, Paging
@@ -21,12 +22,7 @@ _EXAMPLES = {
     "defaults": Example(summary="Train with the defaults", value={"dataset": "parts"}),
     "variant": Example(
         summary="One maximum-likelihood tree, not activated",
-        value={
-            "dataset": "parts",
-            "method": "forest",
-            "params": {"estimator": "ml", "trees": 1},
-            "activate": False,
-        },
+        value={"dataset": "parts", "method": "forest", "params": {"estimator": "ml", "trees": 1}, "activate": False},
     ),
 }
 
@@ -41,11 +37,12 @@ async def submit_job(
     request: Annotated[jobs.JobRequest, Body(openapi_examples=_EXAMPLES)],
     query: Annotated[Waiting, Query()],
     response: Response,
+    is_stopping: Stopping,
 ) -> jobs.Job:
     """Train a new version of a model on a dataset, as that is now."""
     job = await run_in_threadpool(jobs.submit_job, context, request)
     response.headers["Location"] = f"{router.prefix}/{job.id}"
-    return await _follow(context, job, query.wait)
+    return await _follow(context, job, query.wait, is_stopping)
 
 
 @router.get("")
@@ -55,9 +52,9 @@ def list_jobs(context: Service, paging: Annotated[Paging, Query()]) -> Page[jobs
 
 
 @router.get("/{id}")
-async def get_job(context: Service, id: str, query: Annotated[Waiting, Query()]) -> jobs.Job:
+async def get_job(context: Service, id: str, query: Annotated[Waiting, Query()], is_stopping: Stopping) -> jobs.Job:
     """A job's status and progress."""
-    return await _follow(context, await run_in_threadpool(jobs.get_job, context, id), query.wait)
+    return await _follow(context, await run_in_threadpool(jobs.get_job, context, id), query.wait, is_stopping)
 
 
 @router.post("/{id}/cancel")
@@ -66,9 +63,9 @@ def cancel_job(context: Service, id: str) -> jobs.Job:
     return jobs.cancel_job(context, id)
 
 
-async def _follow(context: Context, job: jobs.Job, seconds: float) -> jobs.Job:
+async def _follow(context: Context, job: jobs.Job, seconds: float, is_stopping: Callable[[], bool]) -> jobs.Job:
     deadline = time.monotonic() + seconds
-    while job.ended_at is None and time.monotonic() < deadline:
+    while job.ended_at is None and time.monotonic() < deadline and not is_stopping():
         await asyncio.sleep(_POLL_SECONDS)
         job = await run_in_threadpool(jobs.get_job, context, str(job.id))
     return job

@@ -17,7 +17,7 @@ router = APIRouter(prefix="/v1/models", tags=["Models"])
 
 
 class VersionQuery(StrictQuery):
-    version: str = Field(models.ACTIVE, description="A version's number or alias.")
+    version: str | None = Field(None, description="A version's number or alias; `active` if left out.")
 
 
 class WeightsQuery(VersionQuery):
@@ -44,7 +44,7 @@ def classify_pictures(
     context: Service, name: Name, query: Annotated[VersionQuery, Query()], upload: uploads.Uploaded
 ) -> Classification:
     """Label one or many pictures. A bad file among good ones gets an `error` of its own."""
-    query = validated(VersionQuery, upload.with_query(query.model_dump(exclude_defaults=True)))
+    query = validated(VersionQuery, upload.with_query(query.model_dump(exclude_none=True)))
     return classify(context, name, query.version, upload.files)
 
 
@@ -82,6 +82,12 @@ def delete_version(context: Service, name: Name, version: str) -> None:
 def set_alias(context: Service, name: Name, alias: Name, target: AliasTarget) -> models.Model:
     """Name a version. Setting `active` promotes or rolls back."""
     return models.set_alias(context, name, alias, target.version)
+
+
+@router.delete("/{name}/aliases/{alias}", status_code=204)
+def delete_alias(context: Service, name: Name, alias: Name) -> None:
+    """Remove a name for a version, other than `active`."""
+    models.delete_alias(context, name, alias)
 
 
 @router.get("/{name}/map-weights")

@@ -14,10 +14,12 @@ _SHUTDOWN_SECONDS = 8
 
 def serve(settings: Settings) -> None:
     with closing(Context.open(settings)) as context:
-        uvicorn.run(
-            create_app(context),
+        config = uvicorn.Config(
+            create_app(context, is_stopping=lambda: server.should_exit),
             host=settings.host,
             port=settings.port,
             log_config=None,
             timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
         )
+        server: uvicorn.Server = uvicorn.Server(config)
+        server.run()

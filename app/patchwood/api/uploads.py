@@ -42,11 +42,7 @@ def documentation(**fields: str) -> dict[str, Any]:
     """OpenAPI for a route that reads an upload, with the descriptions of its other form fields."""
     binary = {"type": "string", "format": "binary"}
     others = {name: {"type": "string", "description": text} for name, text in fields.items()}
-    form = {
-        "type": "object",
-        "required": ["file"],
-        "properties": {"file": {"type": "array", "items": binary}} | others,
-    }
+    form = {"type": "object", "required": ["file"], "properties": {"file": {"type": "array", "items": binary}} | others}
     content = {"multipart/form-data": {"schema": form}, "application/octet-stream": {"schema": binary}}
     return {"requestBody": {"required": True, "content": content}}
 

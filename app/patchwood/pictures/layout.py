@@ -1,6 +1,7 @@
 """What an archive's folders say about its pictures: their labels and splits."""
 
 import unicodedata
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import Literal, NamedTuple
@@ -16,6 +17,7 @@ _SPLITS: dict[str, Split] = {
     **dict.fromkeys(("test", "testing"), "test"),
 }
 _SYSTEM_NAMES = {"__macosx", "thumbs.db", "desktop.ini"}
+_WHERE_IN_SPLITS = "folders named train, val or test are read as splits, so put it in one as SPLIT/CLASS/picture"
 _TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl")
 
 _Folders = tuple[str, ...]
@@ -31,14 +33,15 @@ class Place(NamedTuple):
 class Layout(NamedTuple):
     name: str
     places: list[Place]
+    remedy: str = "send `label`, or an archive of class folders"  # For a picture without a label.
 
 
 def clean_label(text: str) -> str:
     """Return the label in the form in which labels are compared."""
     label = unicodedata.normalize("NFC", text).strip()
-    # Joiners and the like (category Cf) are part of ordinary writing in many scripts.
-    unprintable = any(unicodedata.category(letter) in ("Cc", "Cs", "Zl", "Zp") for letter in label)
-    if unprintable or not 0 < len(label) <= LONGEST_LABEL:
+    # Joiners and the like (category Cf) are part of ordinary writing in many scripts, but show nothing alone.
+    categories = {unicodedata.category(letter) for letter in label}
+    if categories & {"Cc", "Cs", "Zl", "Zp"} or categories <= {"Cf", "Zs"} or len(label) > LONGEST_LABEL:
         raise InvalidInputError(f"a label is 1 to {LONGEST_LABEL} printable characters, not {text[:60]!r}")
     return label
 
@@ -55,16 +58,33 @@ def is_table(name: str) -> bool:
 
 def read_layout(names: Sequence[str]) -> Layout:
     """Place the named pictures, which lie in `[wrappers/][split/]class/[anything/]`."""
-    paths = [tuple(part for part in PurePosixPath(name).parent.parts if part.strip("/.")) for name in names]
+    paths = [folders_of(name) for name in names]
+    if (root := _parent_of_training_classes(paths)) is not None:
+        paths = [path[len(root) :] if path[: len(root)] == root else () for path in paths]
     while _is_wrapped(paths):
         paths = [path[1:] for path in paths]
 
     tops = {path[0].lower() for path in paths if path}
     splits = tops & _SPLITS.keys()
-    # Among other folders, a lone "train" is a class.
-    if splits and (splits == tops or len(splits) > 1):
-        return Layout("split and class folders", [_place_in_split(path) for path in paths])
+    # Among other folders, a lone "train" that holds no classes is a class itself.
+    if root is not None or (splits and (splits == tops or len(splits) > 1)):
+        return Layout("split and class folders", [_place_in_split(path) for path in paths], _WHERE_IN_SPLITS)
     return Layout("class folders", [Place(path[0] if path else None) for path in paths])
+
+
+def folders_of(name: str) -> _Folders:
+    return tuple(part for part in PurePosixPath(name).parent.parts if part.strip("/."))
+
+
+def _parent_of_training_classes(paths: list[_Folders]) -> _Folders | None:
+    """The folder that holds a "train" with several subfolders, if there is just one such."""
+    subfolders = defaultdict(set)
+    for path in paths:
+        for depth, folder in enumerate(path[:-1]):
+            if _SPLITS.get(folder.lower()) == "train":
+                subfolders[path[:depth]].add(path[depth + 1])
+    parents = [parent for parent, names in subfolders.items() if len(names) > 1]
+    return parents[0] if len(parents) == 1 else None
 
 
 def _is_wrapped(paths: list[_Folders]) -> bool:

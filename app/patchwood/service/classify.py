@@ -31,7 +31,7 @@ class Classification(BaseModel):
     results: list[Answer | Refusal] = Field(description="In the order of the files.")
 
 
-def classify(context: Context, name: str, version: str, files: Sequence[File]) -> Classification:
+def classify(context: Context, name: str, version: str | None, files: Sequence[File]) -> Classification:
     number, model = load_model(context, name, version)
     settings = context.settings
 

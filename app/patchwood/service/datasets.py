@@ -3,10 +3,11 @@
 from datetime import datetime
 
 from pydantic import BaseModel, Field
-from sqlalchemy import func, select
+from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
 from patchwood.errors import NotFoundError
+from patchwood.pictures.layout import Split
 from patchwood.service.context import Context
 from patchwood.service.pages import Page, Paging, read_page
 from patchwood.store.tables import DatasetRow, LabelRow, PictureRow
@@ -39,6 +40,15 @@ def find_dataset(session: Session, name: str) -> DatasetRow:
     if dataset is None:
         raise NotFoundError(f"there is no dataset '{name}'; POST pictures to /v1/datasets/{name}/images to make it")
     return dataset
+
+
+def select_pictures(dataset: DatasetRow) -> Select[str, str, Split | None, str | None]:
+    """Each picture's digest, label, split and group; any but the first may be null."""
+    return (
+        select(PictureRow.digest, LabelRow.name, PictureRow.split, PictureRow.group)
+        .outerjoin(LabelRow, PictureRow.label_id == LabelRow.id)
+        .where(PictureRow.dataset_id == dataset.id)
+    )
 
 
 def count_classes(session: Session, dataset: DatasetRow) -> dict[str, int]:

@@ -12,15 +12,19 @@ from patchwood.pictures.decode import decode
 from patchwood.pictures.files import File
 from patchwood.pictures.layout import (
     LONGEST_LABEL,
+    Layout,
     Place,
     Split,
     clean_label,
+    folders_of,
     is_clutter,
     is_table,
     read_layout,
 )
 from patchwood.service.context import Context
 from patchwood.store.blobs import digest_of
+
+_LOOSE = "loose pictures"
 
 
 class Tags(BaseModel):
@@ -45,6 +49,7 @@ class Labelled(NamedTuple):
     digest: str
     label: str
     split: Split | None
+    group: str | None
 
 
 @dataclass
@@ -68,10 +73,9 @@ class Intake:
             except TooLargeError:
                 raise
             except InvalidInputError as error:
-                self._skip(file, error)
-        for file, digest in self._readable(loose):
-            self.layouts.add("loose pictures")
-            self._label(file, digest, Place(None))
+                self.skipped.insert(0, Skipped(file=file.name, reason=str(error)))  # Ahead of its entries.
+        pictures = list(self._readable(loose))
+        self._label(pictures, Layout(_LOOSE, [Place(None)] * len(pictures)))
 
     def _take_archive(self, entries: list[File]) -> None:
         entries = [entry for entry in entries if not is_clutter(entry.name)]
@@ -79,16 +83,13 @@ class Intake:
             raise InvalidInputError("the archive holds no pictures")
         pictures = list(self._readable(entries))
         layout = read_layout([file.name for file, _ in pictures])
-        places = layout.places
-        if len({place.label for place in places} - {None}) < 2:
-            # A single folder is a class only if nothing else claims to hold the labels.
-            if self.tags.label is not None:
-                places = [place._replace(label=None) for place in places]
-            elif any(is_table(entry.name) for entry in entries):
-                raise InvalidInputError("label tables are not read; put the pictures in one folder a class")
-        self.layouts.add(layout.name if any(place.label for place in places) else "loose pictures")
-        for (file, digest), place in zip(pictures, places, strict=True):
-            self._label(file, digest, place)
+        is_one_class = len({place.label for place in layout.places} - {None}) < 2
+        # The user's label yields to class folders, unless those lie within a folder of its name.
+        if self.tags.label and (is_one_class or all(self.tags.label in folders_of(f.name) for f, _ in pictures)):
+            layout = Layout(_LOOSE, [place._replace(label=None) for place in layout.places])
+        elif is_one_class and any(is_table(entry.name) for entry in entries):
+            raise InvalidInputError("label tables are not read; put the pictures in one folder a class")
+        self._label(pictures, layout)
 
     def _readable(self, files: list[File]) -> Iterator[tuple[File, str]]:
         """Yield the files that decode whole, with their digests, so that training meets no bad one."""
@@ -116,14 +117,17 @@ class Intake:
             else:
                 self._skip(file, outcome)
 
-    def _label(self, file: File, digest: str, place: Place) -> None:
-        label = place.label or self.tags.label
-        try:
-            if label is None:
-                raise InvalidInputError("the picture has no label; send `label`, or an archive of class folders")
-            self.pictures.append(Labelled(file, digest, clean_label(label), place.split or self.tags.split))
-        except InvalidInputError as error:
-            self._skip(file, error)
+    def _label(self, pictures: list[tuple[File, str]], layout: Layout) -> None:
+        for (file, digest), place in zip(pictures, layout.places, strict=True):
+            label = place.label or self.tags.label
+            try:
+                if label is None:
+                    raise InvalidInputError(f"the picture has no label; {layout.remedy}")
+                split, group = place.split or self.tags.split, self.tags.group or None
+                self.pictures.append(Labelled(file, digest, clean_label(label), split, group))
+                self.layouts.add(layout.name if place.label else _LOOSE)
+            except InvalidInputError as error:
+                self._skip(file, error)
 
     def _skip(self, file: File, error: InvalidInputError) -> None:
         self.skipped.append(Skipped(file=file.name, reason=str(error)))

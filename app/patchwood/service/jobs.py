@@ -6,17 +6,16 @@ from typing import Annotated, Any, Literal
 from uuid import UUID, uuid4
 
 from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from patchwood.errors import ConflictError, NotFoundError
 from patchwood.model.examples import is_for_training
 from patchwood.model.methods import ForestMethodParams, Method, make_recipe
 from patchwood.service.context import Context
-from patchwood.service.datasets import find_dataset
+from patchwood.service.datasets import find_dataset, select_pictures
 from patchwood.service.names import Name
 from patchwood.service.pages import Page, Paging, read_page
-from patchwood.store.tables import JobRow, LabelRow, PictureRow, Status, now
+from patchwood.store.tables import JobRow, PictureRow, Status, now
 
 
 class JobRequest(BaseModel):
@@ -48,11 +47,8 @@ def submit_job(context: Context, request: JobRequest) -> Job:
     """Check the request, then record it with a snapshot of the pictures and queue it, all or nothing."""
     request = request.model_copy(update={"model": request.model or request.dataset})
     with context.store.catalogue.write() as session:
-        pictures = session.execute(
-            select(PictureRow.digest, LabelRow.name, PictureRow.split, PictureRow.group)
-            .join(LabelRow, PictureRow.label_id == LabelRow.id)
-            .where(PictureRow.dataset_id == find_dataset(session, request.dataset).id)
-        ).all()
+        labelled = select_pictures(find_dataset(session, request.dataset)).where(PictureRow.label_id.is_not(None))
+        pictures = session.execute(labelled).all()
         sizes = Counter(label for _, label, split, _ in pictures if is_for_training(split))
         make_recipe(request.method, request.params, sizes)
 

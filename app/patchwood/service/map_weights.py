@@ -41,7 +41,7 @@ class MapWeights(BaseModel):
     forests: list[ForestWeights]
 
 
-def get_map_weights(context: Context, name: str, version: str, path: Path | None = None) -> MapWeights:
+def get_map_weights(context: Context, name: str, version: str | None, path: Path | None = None) -> MapWeights:
     number, model = load_model(context, name, version)
     forests = [
         context.pool.submit(_weights, model, stage, scorer, share, path).result()
@@ -56,7 +56,7 @@ def get_map_weights(context: Context, name: str, version: str, path: Path | None
     return MapWeights(model=name, version=number, forests=forests)
 
 
-def plot_map_weights(context: Context, name: str, version: str, path: Path | None = None) -> bytes:
+def plot_map_weights(context: Context, name: str, version: str | None, path: Path | None = None) -> bytes:
     """Return a PNG with a bar for each level, and a line for each class."""
     from matplotlib.figure import Figure  # It takes a second to import.
 
@@ -71,7 +71,7 @@ def plot_map_weights(context: Context, name: str, version: str, path: Path | Non
         if len(lines) <= _MOST_NAMED_CLASSES:
             for text in axes.legend(lines, [label[:40] for label in forest.classes], loc="upper left").get_texts():
                 text.set_parse_math(False)  # A label's dollar signs are not TeX.
-        title = f"{forest.features}, τ = {forest.tau:g}"
+        title = f"{forest.features}, τ = {forest.tau:g}. Bars: all classes. Lines: each class."
         axes.set(title=title, xlabel="level (0 is the root)", ylabel="weight", xticks=levels, ylim=(0, 1.02))
     png = io.BytesIO()
     figure.savefig(png, format="png")

@@ -70,10 +70,20 @@ def set_alias(context: Context, name: str, alias: str, version: int) -> Model:
     return get_model(context, name)
 
 
-def load_model(context: Context, name: str, version: str) -> tuple[int, LoadedModel]:
-    """Return the number and the model that a version number or an alias names."""
+def delete_alias(context: Context, name: str, alias: str) -> None:
+    if alias == ACTIVE:
+        raise ConflictError(f"the alias '{ACTIVE}' can only be moved; PUT another version to it")
+    with context.store.catalogue.write() as session:
+        row = session.scalar(select(AliasRow).filter_by(model_id=_find_model(session, name).id, name=alias))
+        if row is None:
+            raise NotFoundError(f"model '{name}' has no alias '{alias}'; GET /v1/models/{name} lists them")
+        session.delete(row)
+
+
+def load_model(context: Context, name: str, version: str | None) -> tuple[int, LoadedModel]:
+    """Return the number and the model that a version number or an alias names, or else the active one."""
     with context.store.catalogue.read() as session:
-        row = _find_version(session, name, version)
+        row = _find_version(session, name, version or ACTIVE)
         number, digest = row.number, row.digest
     return number, context.models.get(digest)
 
@@ -85,12 +95,7 @@ def add_version(session: Session, name: str, job: JobRow, digest: str, size: int
     session.add(model)
     session.flush()
     version = VersionRow(
-        model_id=model.id,
-        number=model.last_version,
-        job=job,
-        digest=digest,
-        size=size,
-        card=card.model_dump(),
+        model_id=model.id, number=model.last_version, job=job, digest=digest, size=size, card=card.model_dump()
     )
     session.add(version)
     active = _lookup(session, name, ACTIVE)
@@ -141,10 +146,5 @@ def _model_view(model: ModelRow) -> Model:
 def _version_view(row: VersionRow) -> Version:
     aliases = [alias.name for alias in row.aliases]
     return Version(
-        **row.card,
-        version=row.number,
-        aliases=aliases,
-        job=row.job_id,
-        size=row.size,
-        created_at=row.created_at,
+        **row.card, version=row.number, aliases=aliases, job=row.job_id, size=row.size, created_at=row.created_at
     )

@@ -15,7 +15,5 @@ def _check(name: str) -> str:
 
 
 Name = Annotated[
-    str,
-    AfterValidator(_check),
-    WithJsonSchema({"type": "string", "pattern": _PATTERN, "examples": ["parts"]}),
+    str, AfterValidator(_check), WithJsonSchema({"type": "string", "pattern": _PATTERN, "examples": ["parts"]})
 ]

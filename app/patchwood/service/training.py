@@ -41,12 +41,7 @@ class JobRunner:
             self._current = job_id
             progress = Progress(partial(self._report, job_id))
             model = train(
-                examples,
-                request.method,
-                request.params,
-                request.seed,
-                self._context.pool,
-                progress.part(0, 0.95),
+                examples, request.method, request.params, request.seed, self._context.pool, progress.part(0, 0.95)
             )
             self._report(job_id, 0.95, "saving")
             self._finish(job_id, request, model)
@@ -62,8 +57,9 @@ class JobRunner:
 
     def excuse_current_job(self) -> None:
         """The worker is being stopped on purpose, so this attempt does not count against the job."""
+        job_id, self._current = self._current, None
         with self._catalogue.write() as session:
-            session.execute(update(JobRow).filter_by(id=self._current).values(attempts=JobRow.attempts - 1))
+            session.execute(update(JobRow).filter_by(id=job_id).values(attempts=JobRow.attempts - 1))
 
     def _begin(self, job_id: UUID) -> tuple[JobRequest, list[Example]]:
         blobs = self._context.store.blobs

@@ -1,32 +1,46 @@
 """Add pictures to a dataset."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 from uuid import UUID, uuid4
 
 from pydantic import BaseModel, Field
-from sqlalchemy import Select, insert, select
+from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
 from patchwood.errors import refusal_of_files
 from patchwood.pictures.files import File
 from patchwood.service.context import Context
-from patchwood.service.datasets import count_classes
+from patchwood.service.datasets import count_classes, select_pictures
 from patchwood.service.intake import Intake, Labelled, Skipped, Tags
 from patchwood.store.tables import DatasetRow, LabelRow, PictureRow
 
 
 class Conflict(BaseModel):
-    """A picture that the dataset holds under another label, which it keeps."""
+    """A picture that the dataset holds with another label, split or group, which it keeps."""
 
     file: str = Field(examples=["ok/12.jpg"])
-    label: str = Field(examples=["ok"])
-    existing_label: str | None = Field(examples=["dent"])
+    reason: str = Field(examples=["the dataset already has this picture with the label 'dent', not 'ok'"])
+
+
+class _Held(NamedTuple):
+    label: str | None
+    split: str | None
+    group: str | None
+
+    def disagreement(self, picture: Labelled) -> str | None:
+        """A split or group that was left out agrees with any."""
+        for name, held in self._replace(split=self.split or "train")._asdict().items():
+            if (sent := getattr(picture, name)) not in (None, held):
+                existing = f"the {name} '{held}'" if held else f"no {name}"
+                return f"the dataset already has this picture with {existing}, not '{sent}'"
+        return None
 
 
 class Receipt(BaseModel):
     layout: str = Field(description="How the labels were found.", examples=["class folders"])
     added: int = Field(examples=[118])
-    duplicates: int = Field(description="Pictures that were there already, with the same label.", examples=[1])
+    duplicates: int = Field(description="Pictures that were there already, just as sent.", examples=[1])
     conflicts: list[Conflict]
     skipped: list[Skipped]
     classes: dict[str, int] = Field(description="The whole dataset, now.", examples=[{"dent": 58, "ok": 60}])
@@ -46,16 +60,16 @@ def add_pictures(context: Context, name: str, files: Sequence[File], tags: Tags)
     with context.store.catalogue.write() as session:
         dataset = session.scalar(select(DatasetRow).filter_by(name=name)) or DatasetRow(id=uuid4(), name=name)
         session.add(dataset)
-        held = {digest: label for digest, label in session.execute(_labels_by_digest(dataset))}  # noqa: C416
+        held = {digest: _Held(*own) for digest, *own in session.execute(select_pictures(dataset))}
         new, conflicts = [], []
         for picture in intake.pictures:
             if picture.digest not in held:
-                held[picture.digest] = picture.label
+                held[picture.digest] = _Held(picture.label, picture.split, picture.group)
                 new.append(picture)
-            elif (existing := held[picture.digest]) != picture.label:
-                conflicts.append(Conflict(file=picture.file.name, label=picture.label, existing_label=existing))
+            elif reason := held[picture.digest].disagreement(picture):
+                conflicts.append(Conflict(file=picture.file.name, reason=reason))
         if new:
-            _insert(session, dataset, new, tags.group or None)
+            _insert(session, dataset, new)
         return Receipt(
             layout=" and ".join(sorted(intake.layouts)),
             added=len(new),
@@ -66,15 +80,7 @@ def add_pictures(context: Context, name: str, files: Sequence[File], tags: Tags)
         )
 
 
-def _labels_by_digest(dataset: DatasetRow) -> Select[str, str]:
-    return (
-        select(PictureRow.digest, LabelRow.name)
-        .outerjoin(LabelRow, PictureRow.label_id == LabelRow.id)
-        .where(PictureRow.dataset_id == dataset.id)
-    )
-
-
-def _insert(session: Session, dataset: DatasetRow, pictures: list[Labelled], group: str | None) -> None:
+def _insert(session: Session, dataset: DatasetRow, pictures: list[Labelled]) -> None:
     labels: dict[str, UUID] = {
         label.name: label.id for label in session.scalars(select(LabelRow).filter_by(dataset_id=dataset.id))
     }
@@ -89,7 +95,7 @@ def _insert(session: Session, dataset: DatasetRow, pictures: list[Labelled], gro
             "file_name": picture.file.name,
             "label_id": labels[picture.label],
             "split": picture.split,
-            "group": group,
+            "group": picture.group,
         }
         for picture in pictures
     ]

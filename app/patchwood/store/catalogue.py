@@ -8,9 +8,10 @@ from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
 from sqlalchemy import URL, Connection, create_engine, event
+from sqlalchemy.exc import DatabaseError
 from sqlalchemy.orm import Session, sessionmaker
 
-from patchwood.errors import ConflictError
+from patchwood.errors import ConflictError, DamagedError
 
 _LOCK_TIMEOUT_SECONDS = 60
 
@@ -37,12 +38,14 @@ class Catalogue:
     def migrate(self) -> None:
         config = Config()
         config.set_main_option("script_location", "patchwood.store:migrations")
-        with self.write() as session:
-            config.attributes["connection"] = session.connection()
-            try:
+        try:
+            with self.write() as session:
+                config.attributes["connection"] = session.connection()
                 command.upgrade(config, "head")
-            except CommandError as error:
-                raise ConflictError(f"a newer Patchwood wrote this store; upgrade to open it ({error})") from error
+        except CommandError as error:
+            raise ConflictError(f"a newer Patchwood wrote this store; upgrade to open it ({error})") from error
+        except DatabaseError as error:
+            raise DamagedError(f"the catalogue {self.engine.url.database} cannot be opened: {error.orig}") from error
 
 
 def _configure(connection: SqliteConnection, _: object) -> None:
