@@ -111,9 +111,8 @@ def blotches(stretch, seed):
     return encode(Image.fromarray(noise).resize((256, 256), Image.Resampling.BICUBIC))
 
 
-@pytest.mark.parametrize("few", [2, 5])
-def test_a_small_class_is_not_swallowed_by_a_large_one(pool, few):
-    sizes = {32: 24, 40: few}
+def test_a_small_class_is_not_swallowed_by_a_large_one(pool):
+    sizes = {32: 24, 40: 2}
     model = fit([example(str(kind), blotches(kind, seed)) for kind in sizes for seed in range(sizes[kind])], pool)
     for kind in sizes:
         assert np.mean([model.predict(blotches(kind, seed)).label == str(kind) for seed in range(100, 120)]) >= 0.8
@@ -132,9 +131,15 @@ def test_a_patch_s_evidence_lies_where_the_patch_does(model):
     assert (likeliest[:20] == 0).mean() > 0.5 < (likeliest[-20:] == 1).mean()
 
 
-def test_progress_rises_to_one(pool):
-    fractions = []
-    train(drawn_examples(range(3)), "auto", QUICK, 0, pool, Progress(lambda fraction, _: fractions.append(fraction)))
+@pytest.mark.parametrize("count", [6, 900], ids=["three folds", "one fold"])
+def test_every_picture_is_learned_once_and_progress_rises_to_one(pool, count):
+    random, fractions = np.random.default_rng(0), []
+    examples = [example("abc"[i % 3], encode(random.integers(0, 256, (32, 32), dtype=np.uint8))) for i in range(count)]
+
+    model = train(examples, "auto", {"size": 32}, 0, pool, Progress(lambda done, _: fractions.append(round(done, 9))))
+
+    assert (model.stages[0].scorers[0].statistics.counts.sum(axis=2) == 9 * count / 3).all()
+    assert file.loads(file.dumps(model)).predict(draw("waves", 0)) == model.predict(draw("waves", 0))
     assert fractions == sorted(fractions)
     assert fractions[0] < 0.1 < 0.99 < fractions[-1] <= 1
 

@@ -31,6 +31,9 @@ class Forest:
     statistics: Statistics
 
     def __post_init__(self) -> None:
+        self._derive_tables()
+
+    def _derive_tables(self) -> None:
         params, counts, moments = self.params, self.statistics.counts, self.statistics.moments
         is_histogram = params.estimator == "histogram"
         prior = Prior(params.tau, params.xi, params.variance_floor)
@@ -44,8 +47,15 @@ class Forest:
 
     @classmethod
     def fit(cls, params: ForestParams, training: Training) -> Self:
-        projection, trees = partition_space(params, training)
-        return cls(params, projection, trees, gather_statistics(projection, trees, training))
+        projection, trees = partition_space(params, training.during(0, 0.35))
+        statistics = Statistics.empty(len(training.labels), trees, params.components)
+        gather_statistics(projection, trees, statistics, training.during(0.35, 1))
+        return cls(params, projection, trees, statistics)
+
+    def absorb(self, training: Training) -> None:
+        """The trees stay, since they come from a bounded sample anyway, and the statistics add up."""
+        gather_statistics(self.projection, self.trees, self.statistics, training)
+        self._derive_tables()
 
     @property
     def nbytes(self) -> int:

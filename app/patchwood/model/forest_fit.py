@@ -31,13 +31,13 @@ def partition_space(params: ForestParams, training: Training) -> tuple[Projectio
     growth = Growth(params.depth, params.min_node, params.subset, params.split_dimensions, params.split_thresholds)
     grown = training.pool.stream(lambda own: grow_tree(columns, labels, growth, own), random.spawn(params.trees))
     dimensions, thresholds = zip(
-        *training.progress.part(0.2, 0.35, "growing trees").track(grown, params.trees), strict=True
+        *training.progress.part(0.6, 1, "growing trees").track(grown, params.trees), strict=True
     )
     return projection, Trees(np.stack(dimensions), np.stack(thresholds))
 
 
-def gather_statistics(projection: Projection, trees: Trees, training: Training) -> Statistics:
-    """The second pass: every patch of every picture goes down every tree."""
+def gather_statistics(projection: Projection, trees: Trees, statistics: Statistics, training: Training) -> None:
+    """The second pass: every patch of every picture goes down every tree, and is added to `statistics`."""
     components = projection.axes.shape[1]
 
     def gather(batch: tuple[int, Examples]) -> tuple[int, Statistics]:
@@ -53,11 +53,9 @@ def gather_statistics(projection: Projection, trees: Trees, training: Training) 
         for label, examples in _classes(training)
         for start in range(0, len(examples), _BATCH)
     ]
-    statistics = Statistics.empty(len(training.labels), trees, components)
-    progress = training.progress.part(0.35, 1, "estimating densities")
+    progress = training.progress.part(0, 1, "estimating densities")
     for label, part in progress.track(training.pool.stream(gather, batches), len(batches)):
         statistics.merge(label, part)
-    return statistics
 
 
 def _sample(size: int, training: Training, random: np.random.Generator) -> tuple[Floats, Indices]:
@@ -78,15 +76,15 @@ def _sample(size: int, training: Training, random: np.random.Generator) -> tuple
     labels = np.empty(len(sample), np.int32)
     filled = 0
     drawn = training.pool.stream(draw, range(len(draws)))
-    for i, patches in enumerate(training.progress.part(0, 0.2, "sampling patches").track(drawn, len(draws))):
+    for i, patches in enumerate(training.progress.part(0, 0.6, "sampling patches").track(drawn, len(draws))):
         rows = slice(filled, filled + len(patches))
         sample[rows], labels[rows], filled = patches, draws[i][0], rows.stop
     return sample[:filled], labels[:filled]
 
 
 def _classes(training: Training) -> Iterator[tuple[int, Examples]]:
-    for label, (_, examples) in enumerate(groupby(training.examples, lambda example: example.label)):
-        yield label, list(examples)
+    for label, examples in groupby(training.examples, lambda example: example.label):
+        yield training.labels.index(label), list(examples)
 
 
 def _patches(example: Example, training: Training) -> Floats:

@@ -12,7 +12,7 @@ from patchwood.model.examples import Example, Examples
 from patchwood.model.scorer import Scorer, Training
 
 _FOLDS = 3
-# Enough to calibrate on. Where all classes are large one fold has it, so they are trained twice, not four times.
+# Enough to calibrate on. Where all classes are large, one fold has it.
 _ENOUGH = 300
 
 
@@ -45,19 +45,32 @@ def score_examples(scorer: Scorer, examples: Examples, training: Training) -> Sc
     return ScoreTable(scores, familiarity, truth, np.ones_like(scores) * sizes)
 
 
-def cross_validate(fit: Callable[[Training], Scorer], training: Training) -> ScoreTable:
-    """Fit without each fold, trees and all, and score that fold."""
+def fit_and_cross_validate(fit: Callable[[Training], Scorer], training: Training) -> tuple[Scorer, ScoreTable]:
+    """Return a scorer of all the pictures, and each fold's scores from one that was fitted without it."""
     folds = list(_enough_of(make_folds(training.examples)))
+    if len(folds) == 1:
+        # With so many pictures, the fold's scorer lacks only the fold.
+        ((fold, scored),) = folds
+        scorer, table = _hold_out(fit, fold, scored, training.during(0, 0.85))
+        scorer.absorb(replace(training.during(0.85, 1), examples=fold))
+        return scorer, table
+
     nothing = np.empty((0, len(training.labels)))
     tables = [ScoreTable(nothing, np.empty(0), np.empty(0, np.int32), nothing)]
+    span = 1 / (len(folds) + 1)
     for number, (fold, scored) in enumerate(folds):
-        progress = training.progress.part(number / len(folds), (number + 1) / len(folds))
-        held = {example.digest for example in fold}
-        rest = replace(training, examples=[example for example in training.examples if example.digest not in held])
-        scorer = fit(replace(rest, progress=progress.part(0, 0.8)))
-        tables.append(score_examples(scorer, scored, replace(rest, progress=progress.part(0.8, 1))))
-        del scorer  # Before the next is built beside it.
-    return ScoreTable(*map(np.concatenate, zip(*tables, strict=True)))
+        part = training.during(number * span, (number + 1) * span, "cross-validating")
+        tables.append(_hold_out(fit, fold, scored, part)[1])
+    return fit(training.during(1 - span, 1)), ScoreTable(*map(np.concatenate, zip(*tables, strict=True)))
+
+
+def _hold_out(
+    fit: Callable[[Training], Scorer], fold: Examples, scored: Examples, training: Training
+) -> tuple[Scorer, ScoreTable]:
+    held = {example.digest for example in fold}
+    rest = replace(training, examples=[example for example in training.examples if example.digest not in held])
+    scorer = fit(rest.during(0, 0.8))
+    return scorer, score_examples(scorer, scored, rest.during(0.8, 1, "validating"))
 
 
 def make_folds(examples: Examples) -> list[list[Example]]:

@@ -1,7 +1,7 @@
 """What every kind of scorer takes and gives, so that all the rest is written once."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 from numpy.typing import NDArray
@@ -17,12 +17,16 @@ Arrays = Mapping[str, NDArray[Any]]
 
 @dataclass(frozen=True)
 class Training:
-    examples: Examples  # Ordered by label, then digest. Every label has at least one.
+    examples: Examples  # Ordered by label, then digest.
     labels: list[str]
     extractor: Extractor
     seed: int
     pool: ComputePool
     progress: Progress
+
+    def during(self, start: float, end: float, stage: str | None = None) -> Self:
+        """The same training, for a span of its progress."""
+        return replace(self, progress=self.progress.part(start, end, stage))
 
 
 class Scores(NamedTuple):
@@ -44,6 +48,9 @@ class Scorer(Protocol):
 
     @classmethod
     def fit(cls, params: Any, training: Training) -> Self: ...
+
+    def absorb(self, training: Training) -> None:
+        """Learn from further pictures, as well as if `fit` had had them too."""
 
     def score(self, descriptors: Floats) -> Scores: ...
 

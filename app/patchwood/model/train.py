@@ -2,14 +2,13 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from patchwood.compute import ComputePool
 from patchwood.model.calibration import calibrate
 from patchwood.model.examples import Examples, is_for_training
-from patchwood.model.held_out import cross_validate, score_examples, spread_over_classes
+from patchwood.model.held_out import fit_and_cross_validate, score_examples, spread_over_classes
 from patchwood.model.methods import Method, make_recipe
 from patchwood.model.model import Card, Model, Stage
 from patchwood.model.progress import Progress
@@ -32,18 +31,16 @@ def train(
     fit = partial(recipe.scorer.fit, recipe.scorer_params)
     training = Training(learned, list(sizes), recipe.extractor, seed, pool, progress)
 
-    def during(start: float, end: float, stage: str | None = None) -> Training:
-        return replace(training, progress=progress.part(start, end, stage))
-
     if {example.label for example in validation} == sizes.keys():
         how = "the val split"
-        scorer = fit(during(0, 0.8))
-        held_out = score_examples(scorer, validation, during(0.8, 0.98, "validating"))
+        scorer = fit(training.during(0, 0.8))
+        held_out = score_examples(scorer, validation, training.during(0.8, 0.98, "validating"))
     else:
         how = "cross-validation" + (", since the val split lacks a class" if validation else "")
-        held_out = cross_validate(fit, during(0, 0.55, "cross-validating"))
-        scorer = fit(during(0.55, 0.98))
-    seen = score_examples(scorer, spread_over_classes(learned, _SCALE_PICTURES), during(0.98, 1, "calibrating"))
+        scorer, held_out = fit_and_cross_validate(fit, training.during(0, 0.98))
+    seen = score_examples(
+        scorer, spread_over_classes(learned, _SCALE_PICTURES), training.during(0.98, 1, "calibrating")
+    )
     calibration = calibrate(held_out, seen)
 
     card = Card(

@@ -4,7 +4,7 @@ from datetime import datetime
 from uuid import UUID, uuid4
 
 from pydantic import BaseModel, Field
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from patchwood.errors import ConflictError, InvalidInputError, NotFoundError
@@ -16,6 +16,11 @@ from patchwood.store.tables import AliasRow, JobRow, ModelRow, VersionRow
 
 ACTIVE = "active"
 _LONGEST_NUMBER = 9
+
+# Every classification runs one of these, and building a query costs more than running it.
+_VERSIONS = select(VersionRow).join(ModelRow).where(ModelRow.name == bindparam("model"))
+_BY_NUMBER = _VERSIONS.where(VersionRow.number == bindparam("number"))
+_BY_ALIAS = _VERSIONS.join(VersionRow.aliases).where(AliasRow.name == bindparam("alias"))
 
 
 class Version(Card):
@@ -120,10 +125,9 @@ def _find_model(session: Session, name: str) -> ModelRow:
 
 
 def _lookup(session: Session, name: str, version: str) -> VersionRow | None:
-    versions = select(VersionRow).join(ModelRow).where(ModelRow.name == name)
     if version.isdecimal() and len(version) <= _LONGEST_NUMBER:
-        return session.scalar(versions.where(VersionRow.number == int(version)))
-    return session.scalar(versions.join(VersionRow.aliases).where(AliasRow.name == version))
+        return session.scalar(_BY_NUMBER, {"model": name, "number": int(version)})
+    return session.scalar(_BY_ALIAS, {"model": name, "alias": version})
 
 
 def _find_version(session: Session, name: str, version: str) -> VersionRow:
