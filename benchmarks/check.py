@@ -8,7 +8,7 @@ from benchmarks.common import arguments, fit, percent_right, predict, read_class
 from patchwood.compute import ComputePool
 
 # (data set, pictures a class, lowest accuracy): about three points under the figure, for other CPUs' rounding.
-_FLOORS = (("scenes15", 5, 0), ("scenes15", 100, 0), ("steel", 20, 0), ("caltech", 20, 0))
+_FLOORS = (("scenes15", 5, 58), ("scenes15", 100, 74), ("steel", 20, 95), ("caltech", 20, 78))
 
 
 def main() -> None:
