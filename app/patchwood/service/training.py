@@ -2,10 +2,13 @@
 
 import logging
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from uuid import UUID
 
 from sqlalchemy import update
+from sqlalchemy.orm import Session
 
 from patchwood.errors import PatchwoodError
 from patchwood.model import file
@@ -63,10 +66,7 @@ class JobRunner:
 
     def _begin(self, job_id: UUID) -> tuple[JobRequest, list[Example]]:
         blobs = self._context.store.blobs
-        with self._catalogue.write() as session:
-            job = session.get_one(JobRow, job_id)
-            if job.ended_at:
-                raise _CancelledError
+        with self._while_wanted(job_id) as (_, job):
             if job.attempts >= _ATTEMPTS:
                 raise PatchwoodError(f"the worker died {_ATTEMPTS} times on this job; it may need more memory")
             job.attempts += 1
@@ -80,19 +80,13 @@ class JobRunner:
         if time.monotonic() < self._next_report:
             return
         self._next_report = time.monotonic() + _REPORT_SECONDS
-        with self._catalogue.write() as session:
-            job = session.get_one(JobRow, job_id)
-            if job.ended_at:
-                raise _CancelledError
+        with self._while_wanted(job_id) as (_, job):
             job.progress, job.stage = round(fraction, 3), stage
 
     def _finish(self, job_id: UUID, request: JobRequest, model: Model) -> None:
         data = file.dumps(model)
         (digest,) = self._context.store.blobs.put([data])
-        with self._catalogue.write() as session:
-            job = session.get_one(JobRow, job_id)
-            if job.ended_at:
-                raise _CancelledError
+        with self._while_wanted(job_id) as (session, job):
             name = request.model or request.dataset
             number = add_version(session, name, job, digest, len(data), model.card, activate=request.activate)
             job.result = {"version": number}
@@ -100,7 +94,14 @@ class JobRunner:
         logger.info("job %s made version %d of %s", job_id, number, name)
 
     def _fail(self, job_id: UUID, reason: str) -> None:
+        with suppress(_CancelledError), self._while_wanted(job_id) as (_, job):
+            end_job(job, "failed", reason)
+
+    @contextmanager
+    def _while_wanted(self, job_id: UUID) -> Iterator[tuple[Session, JobRow]]:
+        """A transaction on a job that has not ended, so that nothing overwrites a cancel."""
         with self._catalogue.write() as session:
             job = session.get_one(JobRow, job_id)
-            if not job.ended_at:
-                end_job(job, "failed", reason)
+            if job.ended_at:
+                raise _CancelledError
+            yield session, job
