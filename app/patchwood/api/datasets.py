@@ -6,7 +6,6 @@ from fastapi import APIRouter, Query
 
 from patchwood.api import uploads
 from patchwood.api.dependencies import Service
-from patchwood.errors import validated
 from patchwood.service import datasets
 from patchwood.service.intake import Tags
 from patchwood.service.names import Name
@@ -21,8 +20,7 @@ _TAGS = {name: str(field.description) for name, field in Tags.model_fields.items
 @router.post("/{name}/images", openapi_extra=uploads.documentation(**_TAGS))
 def add_images(context: Service, name: Name, query: Annotated[Tags, Query()], upload: uploads.Uploaded) -> Receipt:
     """Add zip or tar archives of class folders, or loose pictures with a `label`. Makes the dataset if needed."""
-    tags = validated(Tags, upload.with_query(query.model_dump(exclude_none=True)))
-    return add_pictures(context, name, upload.files, tags)
+    return add_pictures(context, name, upload.files, upload.with_query(query))
 
 
 @router.get("")

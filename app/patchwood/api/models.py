@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from patchwood.api import uploads
 from patchwood.api.dependencies import Service, StrictQuery
-from patchwood.errors import InvalidInputError, validated
+from patchwood.errors import InvalidInputError
 from patchwood.service import map_weights, models
 from patchwood.service.classify import Classification, classify
 from patchwood.service.names import Name
@@ -44,8 +44,7 @@ def classify_pictures(
     context: Service, name: Name, query: Annotated[VersionQuery, Query()], upload: uploads.Uploaded
 ) -> Classification:
     """Label one or many pictures. A bad file among good ones gets an `error` of its own."""
-    query = validated(VersionQuery, upload.with_query(query.model_dump(exclude_none=True)))
-    return classify(context, name, query.version, upload.files)
+    return classify(context, name, upload.with_query(query).version, upload.files)
 
 
 @router.get("")

@@ -16,7 +16,7 @@ from python_multipart.multipart import MultipartParser, parse_options_header
 
 from patchwood.api.dependencies import Service
 from patchwood.api.spool import IN_MEMORY_BYTES, Spool
-from patchwood.errors import InvalidInputError, TooLargeError
+from patchwood.errors import InvalidInputError, Schema, TooLargeError, validated
 from patchwood.pictures.files import File
 from patchwood.settings import Settings
 
@@ -30,12 +30,13 @@ class Upload:
     files: list[File] = field(default_factory=list)
     fields: dict[str, str] = field(default_factory=dict)
 
-    def with_query(self, query: dict[str, Any]) -> dict[str, Any]:
-        """The form's fields joined with the query's, which must not disagree."""
-        for name in query.keys() & self.fields.keys():
-            if query[name] != self.fields[name]:
+    def with_query(self, query: Schema) -> Schema:
+        """The query's parameters joined with the form's fields, which must not disagree."""
+        given = query.model_dump(exclude_none=True)
+        for name in given.keys() & self.fields.keys():
+            if given[name] != self.fields[name]:
                 raise InvalidInputError(f"`{name}` differs between the query and the form; send it once")
-        return query | self.fields
+        return validated(type(query), given | self.fields)
 
 
 def documentation(**fields: str) -> dict[str, Any]:
