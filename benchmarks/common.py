@@ -30,12 +30,13 @@ def arguments(description: str | None, folder: str) -> argparse.ArgumentParser:
     return parser
 
 
-def read_classes(folder: Path) -> Classes:
-    def example(label: str, data: bytes) -> Example:
-        return Example(digest_of(data), label, lambda: data)
+def in_memory(label: str, data: bytes) -> Example:
+    return Example(digest_of(data), label, lambda: data)
 
+
+def read_classes(folder: Path) -> Classes:
     return {
-        own.name: [example(own.name, file.read_bytes()) for file in sorted(own.iterdir())]
+        own.name: [in_memory(own.name, file.read_bytes()) for file in sorted(own.iterdir())]
         for own in sorted(folder.iterdir())
         if own.is_dir()
     }

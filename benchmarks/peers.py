@@ -1,8 +1,6 @@
 """The forest beside VLFeat and 512-component GMMs on Fifteen Scenes: accuracy, training time and speed."""
 
 import os
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import joblib
@@ -11,9 +9,8 @@ from benchmarks import vlfeat
 from benchmarks.common import arguments, fit, milliseconds_each, percent_right, read_classes, save, split
 from benchmarks.gmm import GmmClassifier
 from benchmarks.scenes import SIZES, TEST_SIZE
-from benchmarks.served import run_job, upload, wait_for_worker
+from benchmarks.served import fresh_server, run_job, upload
 from patchwood.compute import ComputePool
-from patchwood.demo.local_server import local_server
 from patchwood.features.extractors import Sift
 from patchwood.features.sift import dense_sift
 from patchwood.model.examples import Example
@@ -26,8 +23,7 @@ _ROUNDS = 3
 
 def compare_training(examples: list[Example], gmm: GmmClassifier) -> dict[str, Any]:
     """Our side is a whole job, with its features and cross-validation; the peer's is the fit alone."""
-    with TemporaryDirectory() as store, local_server(Path(store)) as server:
-        wait_for_worker(server, examples)
+    with fresh_server(examples) as server:
         upload(server.client, "scenes", examples)
         jobs = sorted(run_job(server, "scenes", seed=seed) for seed in range(_ROUNDS))
     seconds = jobs[_ROUNDS // 2].seconds

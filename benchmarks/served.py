@@ -4,13 +4,16 @@ import io
 import re
 import time
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import httpx
 import psutil
 
-from patchwood.demo.local_server import LocalServer
+from patchwood.demo.local_server import LocalServer, local_server
 from patchwood.model.examples import Example
 
 
@@ -41,10 +44,13 @@ def run_job(server: LocalServer, dataset: str, **request: Any) -> JobFigures:
     return JobFigures(round(seconds, 2), peak_mb(worker.pid))
 
 
-def wait_for_worker(server: LocalServer, examples: list[Example]) -> None:
-    """Run a tiny job, so that the next one's time does not include the worker's start."""
-    upload(server.client, "first", [examples[0], examples[-1]])
-    run_job(server, "first")
+@contextmanager
+def fresh_server(examples: list[Example]) -> Iterator[LocalServer]:
+    """A server that has run a tiny job, so that the next one's time does not include the worker's start."""
+    with TemporaryDirectory() as store, local_server(Path(store)) as server:
+        upload(server.client, "first", [examples[0], examples[-1]])
+        run_job(server, "first")
+        yield server
 
 
 def peak_mb(pid: int) -> int:

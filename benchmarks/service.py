@@ -3,10 +3,7 @@
 import io
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import cv2
@@ -14,20 +11,11 @@ import httpx
 import numpy as np
 from PIL import Image
 
-from benchmarks.common import Classes, arguments, milliseconds_each, percent_right, read_classes, save, split
-from benchmarks.served import peak_mb, run_job, upload, wait_for_worker
-from patchwood.demo.local_server import LocalServer, local_server
+from benchmarks.common import Classes, arguments, in_memory, milliseconds_each, percent_right, read_classes, save, split
+from benchmarks.served import fresh_server, peak_mb, run_job, upload
 from patchwood.model.examples import Example
-from patchwood.store.blobs import digest_of
 
 _MANY_CLASSES = 500
-
-
-@contextmanager
-def fresh_server(examples: list[Example]) -> Iterator[LocalServer]:
-    with TemporaryDirectory() as store, local_server(Path(store)) as server:
-        wait_for_worker(server, examples)
-        yield server
 
 
 def classify(client: httpx.Client, *files: bytes) -> list[str]:
@@ -88,8 +76,7 @@ def crops(source: Example, label: str, count: int, seed: int) -> list[Example]:
     def crop() -> Example:
         left, top, right, bottom = random.integers(0, 30, 4).tolist()
         view = np.asarray(image.convert("L").crop((left, top, image.width - right, image.height - bottom)))
-        data = cv2.imencode(".jpg", view)[1].tobytes()
-        return Example(digest_of(data), label, lambda: data)
+        return in_memory(label, cv2.imencode(".jpg", view)[1].tobytes())
 
     return [crop() for _ in range(count)]
 
