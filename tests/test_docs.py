@@ -2,13 +2,15 @@ import re
 from pathlib import Path
 
 from patchwood.model.methods import ForestMethodParams
-from patchwood.settings import Settings
+from patchwood.settings import PREFIX, Settings
 
 DOCS = Path(__file__).parent.parent / "docs"
 
 
 def test_the_docs_list_exactly_the_settings():
-    assert set(re.findall(r"PATCHWOOD_\w+", (DOCS / "settings.md").read_text())) == set(Settings().environment())
+    assert set(re.findall(r"PATCHWOOD_\w+", (DOCS / "settings.md").read_text())) == {
+        PREFIX + name.upper() for name in Settings.model_fields
+    }
 
 
 def test_the_docs_list_every_parameter():

@@ -18,14 +18,20 @@ class Settings(BaseSettings):
     # Unlike `os.cpu_count`, joblib honours a container's CPU quota.
     threads: PositiveInt = Field(default_factory=joblib.cpu_count)
     workers: NonNegativeInt = 1
+    weights: Path | None = None
     model_cache_bytes: ByteSize = ByteSize(1024**3)
+    descriptor_cache_bytes: ByteSize = ByteSize(4 * 1024**3)
 
     max_upload_bytes: ByteSize = ByteSize(4 * 1024**3)
     max_unpacked_bytes: ByteSize = ByteSize(16 * 1024**3)
     max_picture_bytes: ByteSize = ByteSize(512 * 1024**2)
     max_pixels: PositiveInt = 210_000_000
     max_files: PositiveInt = 500_000
+    max_trees: PositiveInt = 100
+    max_depth: NonNegativeInt = 12
+    max_queued_jobs: PositiveInt = 1000
 
     def environment(self) -> dict[str, str]:
         """The variables that give a child process these settings."""
-        return {PREFIX + name.upper(): str(value) for name, value in self.model_dump(mode="json").items()}
+        values = self.model_dump(mode="json", exclude_none=True)
+        return {PREFIX + name.upper(): str(value) for name, value in values.items()}

@@ -1,7 +1,8 @@
-"""A picture file's bytes to the upright grey pixels that a viewer would show."""
+"""A picture file's bytes to the upright pixels that a viewer would show."""
 
 import io
 import math
+from typing import Literal
 
 import numpy as np
 import pi_heif
@@ -13,6 +14,8 @@ from patchwood.errors import InvalidInputError, TooLargeError
 pi_heif.register_heif_opener()
 # `max_pixels` replaces Pillow's own limit, which is below what some cameras produce.
 Image.MAX_IMAGE_PIXELS = None
+
+Mode = Literal["L", "RGB"]
 
 # Pillow opens many more, among them PostScript by running another program.
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "GIF", "BMP", "TIFF", "PPM")
@@ -32,8 +35,8 @@ _JPEG_START = b"\xff\xd8"
 _JPEG_PADDING = bytes(16)
 
 
-def decode(data: bytes, wanted_pixels: int, max_pixels: int | None = None) -> Pixels:
-    """Return (height, width) grey levels. A JPEG is decoded smaller where that leaves `wanted_pixels`."""
+def decode(data: bytes, wanted_pixels: int, max_pixels: int | None = None, mode: Mode = "L") -> Pixels:
+    """Return (height, width) grey or (height, width, 3) RGB. A JPEG is decoded smaller, to no less than is wanted."""
     if not data:
         raise InvalidInputError("the file is empty")
     if data.startswith(_JPEG_START):
@@ -42,11 +45,11 @@ def decode(data: bytes, wanted_pixels: int, max_pixels: int | None = None) -> Pi
         with Image.open(io.BytesIO(data), formats=FORMATS) as image:
             _check_size(image, max_pixels)
             scale = math.sqrt(wanted_pixels / (image.width * image.height))
-            image.draft("L", (math.ceil(image.width * scale), math.ceil(image.height * scale)))
+            image.draft(mode, (math.ceil(image.width * scale), math.ceil(image.height * scale)))
             image.load()
             turn = _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
-            grey = _grey(image)
-            return np.asarray(grey if turn is None else grey.transpose(turn))
+            shown = _shown(image, mode)
+            return np.asarray(shown if turn is None else shown.transpose(turn))
     except UnidentifiedImageError:
         raise InvalidInputError(f"the file is not a picture; send one of {', '.join(FORMATS)}") from None
     except InvalidInputError:
@@ -63,15 +66,13 @@ def _check_size(image: Image.Image, max_pixels: int | None) -> None:
         raise TooLargeError(f"{size}, more than PATCHWOOD_MAX_PIXELS ({max_pixels:,}); scale it down")
 
 
-def _grey(image: Image.Image) -> Image.Image:
+def _shown(image: Image.Image, mode: Mode) -> Image.Image:
     if image.mode.startswith(("I", "F")):
-        return _stretched(image)
-    if image.has_transparency_data:
-        shown = image.convert("RGBA").convert("LA")
-        page = Image.new("L", image.size, "white")
-        page.paste(shown, mask=shown)
-        return page
-    return image if image.mode == "L" else image.convert("L")
+        image = _stretched(image)
+    elif image.has_transparency_data:
+        layer, image = image.convert("RGBA"), Image.new("RGB", image.size, "white")
+        image.paste(layer, mask=layer)
+    return image if image.mode == mode else image.convert(mode)
 
 
 def _stretched(image: Image.Image) -> Image.Image:
