@@ -6,13 +6,17 @@ import os
 import platform
 import time
 from collections.abc import Callable, Iterable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from patchwood.compute import ComputePool
+from patchwood.features import hub
+from patchwood.features.network import Network
 from patchwood.model.examples import Example
+from patchwood.model.methods import Method
 from patchwood.model.model import Model, Prediction
 from patchwood.model.progress import Progress
 from patchwood.model.train import train
@@ -49,13 +53,19 @@ def split(classes: Classes, size: int, test: int, seed: int) -> tuple[list[Examp
     return [e for own in shuffled for e in own[:size]], [e for own in shuffled for e in own[size : size + test]]
 
 
-def fit(examples: list[Example], pool: ComputePool, seed: int = 0, **params: Any) -> Model:
+@cache
+def network() -> Network:
+    return hub.read_network(hub.download())
+
+
+def fit(examples: list[Example], pool: ComputePool, seed: int = 0, method: Method = "forest", **params: Any) -> Model:
     """Train as a job does."""
-    return train(examples, "forest", params, seed, pool, Progress())
+    return train(examples, method, params, seed, pool, Progress(), network)
 
 
 def predict(model: Model, examples: list[Example], pool: ComputePool) -> list[Prediction]:
-    return list(pool.stream(lambda example: model.predict(example.read()), examples))
+    """As `Model.predict` does, but through the examples' cached descriptors."""
+    return list(pool.stream(lambda example: model.answer(example.describe), examples))
 
 
 def percent_right(labels: Iterable[str], examples: list[Example]) -> float:

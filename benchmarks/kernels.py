@@ -49,7 +49,7 @@ def main() -> None:
         "decode": lambda data: decode(data, extractor.area),
         "resize": lambda pixels: to_area(pixels, extractor.area, extractor.patch),
         "dense SIFT": lambda pixels: sift.dense_sift(pixels, extractor.patch, extractor.step),
-        "PCA": lambda descriptors: forest.projection(descriptors.reshape(-1, sift.DIMENSIONS)),
+        "PCA": lambda descriptors: forest.space.projection(descriptors.reshape(-1, sift.DIMENSIONS)),
         "find leaves": lambda patches: (patches, forest.trees.find_leaves(patches)),
         "densities": lambda found: score.log_densities(forest._tables, *found),
         "clutter": lambda densities: score.allow_for_clutter(densities, forest.params.clutter),

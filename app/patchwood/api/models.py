@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from patchwood.api import uploads
 from patchwood.api.dependencies import Service, StrictQuery
 from patchwood.errors import InvalidInputError
-from patchwood.service import map_weights, models
+from patchwood.service import findings, map_weights, models
 from patchwood.service.classify import Classification, classify
 from patchwood.service.names import Name
 from patchwood.service.pages import Page, Paging
@@ -87,6 +87,20 @@ def set_alias(context: Service, name: Name, alias: Name, target: AliasTarget) ->
 def delete_alias(context: Service, name: Name, alias: Name) -> None:
     """Remove a name for a version, other than `active`."""
     models.delete_alias(context, name, alias)
+
+
+@router.get("/{name}/report")
+def get_report(context: Service, name: Name, query: Annotated[VersionQuery, Query()]) -> findings.VersionReport:
+    """Accuracy, confusion and mistakes, on pictures that the scored model did not train on."""
+    return findings.get_report(context, name, query.version)
+
+
+@router.get("/{name}/subcategories")
+def get_subcategories(
+    context: Service, name: Name, query: Annotated[VersionQuery, Query()]
+) -> findings.VersionSubcategories:
+    """Each class's score s, whether it was split and why, and its groups' pictures."""
+    return findings.get_subcategories(context, name, query.version)
 
 
 @router.get("/{name}/map-weights")

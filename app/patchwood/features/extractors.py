@@ -1,23 +1,45 @@
 """An extractor is the settings that turn a picture into descriptors, and the call that does it."""
 
-from typing import ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
+import cv2
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from patchwood.arrays import Floats, Pixels
+from patchwood.arrays import Floats, Pixels, unit_length
 from patchwood.features import sift
-from patchwood.pictures.resize import to_area
+from patchwood.features.network import PATCH, Network
+from patchwood.pictures.decode import Mode
+from patchwood.pictures.resize import to_area, to_square
 
 _MOST_PATCHES = 50_000
+# Pictures are decoded no smaller, so that one decoding serves several extractors.
+_SHARED_SIDE = 224
 
 
-class Sift(BaseModel):
-    """Dense SIFT, at a working size that is the same for every picture."""
+class Descriptors(NamedTuple):
+    grid: NDArray[np.float32 | np.float16]  # (rows, columns, dimensions): one for each patch.
+    views: Floats  # (views, dimensions): of the picture as a whole.
 
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    @property
+    def patches(self) -> Floats:
+        """(rows × columns, dimensions)"""
+        return np.asarray(self.grid, np.float32).reshape(-1, self.grid.shape[2])
+
+
+class _Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, arbitrary_types_allowed=True)
+
+
+class Sift(_Settings):
+    """Dense SIFT, at a working size that is the same for every picture. It has no views."""
 
     name: ClassVar[str] = "sift"
     dimensions: ClassVar[int] = sift.DIMENSIONS
+    views: ClassVar[int] = 0
+    mode: ClassVar[Mode] = "L"
+    cache_key: ClassVar[None] = None  # It is quicker to compute than to store.
 
     size: int = Field(256, ge=32, le=1024, description="Pictures are scaled to the area of a square with this side.")
     patch: int = Field(20, ge=8, le=128, multiple_of=sift.CELLS, description="The side of a patch, in pixels.")
@@ -32,6 +54,10 @@ class Sift(BaseModel):
         return self
 
     @property
+    def side(self) -> int:
+        return self.size
+
+    @property
     def area(self) -> int:
         return self.size**2
 
@@ -40,9 +66,74 @@ class Sift(BaseModel):
         """How many a square picture has."""
         return ((self.size - self.patch) // self.step + 1) ** 2
 
-    def __call__(self, pixels: Pixels) -> Floats:
-        """Return (rows, columns, dimensions)."""
-        return sift.dense_sift(to_area(pixels, self.area, self.patch), self.patch, self.step)
+    def __call__(self, pixels: Pixels) -> Descriptors:
+        grid = sift.dense_sift(to_area(pixels, self.area, self.patch), self.patch, self.step)
+        return Descriptors(grid, np.empty((0, self.dimensions), np.float32))
 
 
-Extractor = Sift
+class Thumbnail(_Settings):
+    """The picture squeezed to a small grey square, from 0 to 1, as its one view. It has no patches."""
+
+    name: ClassVar[str] = "pixels"
+    views: ClassVar[int] = 1
+    patches: ClassVar[int] = 0
+    mode: ClassVar[Mode] = "RGB"
+    area: ClassVar[int] = _SHARED_SIDE**2
+
+    side: int = Field(ge=4, le=64)
+
+    @property
+    def dimensions(self) -> int:
+        return self.side**2
+
+    @property
+    def cache_key(self) -> str:
+        return f"{self.name}-{self.side}"
+
+    def __call__(self, pixels: Pixels) -> Descriptors:
+        grey = to_square(np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8), self.side)
+        return Descriptors(
+            np.empty((0, 0, self.dimensions), np.float32), np.divide([grey.ravel()], 255, dtype=np.float32)
+        )
+
+
+class Dinov2(_Settings):
+    """DINOv2's tokens for the picture squeezed to a square, all of unit length.
+
+    The views are the class token, and the mean, the deviation and the maximum of the patches' tokens.
+    """
+
+    name: ClassVar[str] = "dinov2"
+    views: ClassVar[int] = 4
+    mode: ClassVar[Mode] = "RGB"
+
+    side: int = Field(ge=2 * PATCH, le=64 * PATCH, multiple_of=PATCH)
+    network: Network = Field(exclude=True)
+
+    @property
+    def dimensions(self) -> int:
+        return self.network.width
+
+    @property
+    def area(self) -> int:
+        return max(self.side, _SHARED_SIDE) ** 2
+
+    @property
+    def patches(self) -> int:
+        return (self.side // PATCH) ** 2
+
+    @property
+    def cache_key(self) -> str:
+        return f"{self.name}-{self.side}-{self.network.digest[:16]}"
+
+    def __call__(self, pixels: Pixels) -> Descriptors:
+        tokens = unit_length(self.network(to_square(pixels, self.side)))
+        patches, rows = tokens[1:], self.side // PATCH
+        views = np.stack([tokens[0], patches.mean(axis=0), patches.std(axis=0), patches.max(axis=0)])
+        # Halving the cache this way costs far less precision than the network's integers do.
+        return Descriptors(patches.astype(np.float16).reshape(rows, rows, -1), unit_length(views))
+
+
+Extractor = Sift | Thumbnail | Dinov2
+
+EXTRACTORS: dict[str, Any] = {extractor.name: extractor for extractor in (Sift, Thumbnail, Dinov2)}

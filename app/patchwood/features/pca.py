@@ -29,8 +29,8 @@ class Projection:
         projected -= self.mean @ self.axes
         return projected
 
-    def columns(self, descriptors: Floats) -> Floats:
-        """Map (n, inputs) to (outputs, n), for work that goes through one dimension at a time."""
-        projected = self.axes.T @ descriptors.T
-        projected -= (self.mean @ self.axes)[:, None]
+    def columns(self, descriptors: Floats, count: int) -> Floats:
+        """Map (n, inputs) to the first (count, n) outputs, for work that goes through one dimension at a time."""
+        projected = self.axes[:, :count].T @ descriptors.T
+        projected -= (self.mean @ self.axes)[:count, None]
         return projected

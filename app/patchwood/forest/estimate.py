@@ -38,6 +38,12 @@ def leaf_gaussians(is_split: NDArray[np.bool_], counts: Counts, moments: Floats,
     return estimates
 
 
+def pooled_gaussians(is_split: NDArray[np.bool_], counts: Counts, moments: Floats, prior: Prior) -> Floats:
+    """Likewise (leaves, 2, dimensions), for all classes as one."""
+    estimates = leaf_gaussians(is_split, counts.sum(axis=0, keepdims=True), moments.sum(axis=0, keepdims=True), prior)
+    return np.asarray(estimates[0])
+
+
 def leaf_probabilities(counts: Counts) -> Floats:
     """The histogram of section 3.1: p(leaf | class) from one tree's (classes, leaves) counts."""
     smoothed = (counts + _HISTOGRAM_PRIOR * counts.any(axis=0)).astype(np.float32)

@@ -1,92 +1,90 @@
-"""Scores to probabilities.
+"""Scorers' scores to probabilities.
 
-Bayes' rule takes a picture's thousands of overlapping patches for independent witnesses, and so is
-always sure. And a class with more pictures gives every new picture a higher density, so it would win
-them all. Here, for classes with n training pictures each, the probabilities are
+Bayes' rule takes a picture's thousands of overlapping patches for independent witnesses, and so is always sure. A
+head's scores are no probabilities at all. And a class with more pictures gives every new picture a higher score, so
+it would win them all. Here, for classes with n training pictures each, the probabilities are
 
-    (1 − doubt) · softmax(sharpness · (scores + allowance / ⁴√n)) + doubt / classes,
+    (1 − doubt) · softmax(Σ weightₖ · scoresₖ + allowance / ⁴√n) + doubt / classes,
 
-with the sharpness and allowance that best predict held-out pictures. Between classes of equal size,
-the decision is still that of the scores.
+with the weights and the allowance that best predict held-out pictures. With one scorer and classes of equal size, the
+decision is still that of the scores.
 """
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Sequence
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat
+from scipy.special import softmax
 
 from patchwood.arrays import Doubles
+from patchwood.model.folds import unit_of
 from patchwood.model.held_out import ScoreTable
+from patchwood.model.recipe import Member
 
 # The priors, which decide where little is held out. Their unit is a training picture's lead over other classes.
 _LOG_ODDS_OF_LEAD, _LOG_SHARPNESS_SPREAD = 4.5, 1.5
-_ALLOWANCE, _ALLOWANCE_SPREAD = 1.2, 0.5
+_LOG_SHARE_SPREAD, _ALLOWANCE_SPREAD = 0.7, 0.5
 _SMALLEST_LEAD = 1e-3
+# In standard deviations of the priors.
+_FARTHEST = 6
 # n held-out pictures cannot vouch for much less than one error in n, so doubt is 1 / (n + this).
 _BENEFIT_OF_DOUBT = 30
-# Fewer held-out pictures say too little of what is usual to call any picture unknown.
-_FEWEST_FOR_UNKNOWN = 10
 
 
 class Calibration(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
-    sharpness: float = Field(gt=0)
+    weights: list[PositiveFloat]  # For the scorers of this stage and of the earlier ones.
+    shares: list[float]  # The same in a common unit, so that they sum to 1.
     allowance: float
     doubt: float = Field(gt=0, lt=1)
-    unknown_below: float | None  # A familiarity.
 
     def probabilities(self, scores: Doubles, sizes: Doubles) -> Doubles:
-        """`sizes` are the scoring model's training pictures. Classes lie along the last axis of both."""
-        logits = self.sharpness * (scores + self.allowance / np.sqrt(np.sqrt(sizes)))
-        odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
-        softmax = odds / odds.sum(axis=-1, keepdims=True)
-        return np.asarray((1 - self.doubt) * softmax + self.doubt / scores.shape[-1])
-
-    def is_unknown(self, familiarity: float) -> bool:
-        return self.unknown_below is not None and familiarity < self.unknown_below
+        """Take (…, scorers, classes) scores, of which later stages' are ignored, and the model's (…, classes) sizes."""
+        logits = np.asarray(self.weights) @ scores[..., : len(self.weights), :] + self.allowance / sizes**0.25
+        return np.asarray((1 - self.doubt) * softmax(logits, axis=-1) + self.doubt / scores.shape[-1])
 
 
-def calibrate(held_out: ScoreTable, seen: ScoreTable) -> Calibration:
+def calibrate(members: Sequence[Member], held_out: ScoreTable, seen: ScoreTable) -> Calibration:
     """`seen` holds training pictures, which give the scale of the scores but say nothing of accuracy."""
-    pictures, classes = held_out.scores.shape
-    leads = (seen.scores.max(axis=1) - seen.scores.mean(axis=1)) * classes / (classes - 1)
-    lead = max(np.median(leads), _SMALLEST_LEAD)
-    unknown_below, weights = _unknown_below(held_out, seen), held_out.balancing_weights
+    from scipy.optimize import minimize  # Only training needs it, and it is slow to import.
+
+    count, classes = len(members), seen.scores.shape[2]
+    leads = np.median(np.ptp([seen.scores.max(axis=2), seen.scores.mean(axis=2)], axis=0), axis=0)[:count]
+    leads = np.maximum(leads * classes / (classes - 1), _SMALLEST_LEAD)
+    shares = np.array([member.share for member in members]) / sum(member.share for member in members)
+    allowance = shares @ [member.allowance for member in members]
+
+    # Frames of one burst are one witness.
+    witnesses = len(set(map(unit_of, held_out.examples)))
+    weights = held_out.balancing_weights * witnesses / max(len(held_out.truth), 1)
+    doubt = 1 / (witnesses + _BENEFIT_OF_DOUBT)
     # A class with nothing held out would only ever be the wrong answer, so it stays out of the contest.
-    scores = np.where(held_out.counts > 0, held_out.scores, -np.inf)
+    contest = np.flatnonzero(held_out.counts)
+    right = np.arange(len(weights)), np.searchsorted(contest, held_out.truth)
+    terms = np.concatenate([held_out.scores[:, :count] / leads[:, None], held_out.sizes[:, None] ** -0.25], axis=1)
+    terms = np.ascontiguousarray(terms[:, :, contest].swapaxes(0, 1))
 
-    def candidate(sharper: float, fairer: float) -> Calibration:
-        """Both are in standard deviations from the prior."""
-        return Calibration(
-            sharpness=(_LOG_ODDS_OF_LEAD + np.log(classes - 1)) / lead * np.exp(sharper * _LOG_SHARPNESS_SPREAD),
-            allowance=(_ALLOWANCE + fairer * _ALLOWANCE_SPREAD) * lead,
-            doubt=1 / (pictures + _BENEFIT_OF_DOUBT),
-            unknown_below=unknown_below,
-        )
+    def factors(point: Doubles) -> Doubles:
+        """The terms' factors at a point that is so many standard deviations from the priors."""
+        sharpness = (_LOG_ODDS_OF_LEAD + np.log(classes - 1)) * np.exp(point[0] * _LOG_SHARPNESS_SPREAD)
+        mix = softmax(np.log(shares) + point[2:] * _LOG_SHARE_SPREAD)
+        return np.asarray(sharpness * np.append(mix, allowance + point[1] * _ALLOWANCE_SPREAD))
 
-    def loss(sharper: float, fairer: float) -> float:
-        probabilities = candidate(sharper, fairer).probabilities(scores, held_out.sizes)
-        surprise = -weights @ np.log(probabilities[np.arange(pictures), held_out.truth])
-        return float(surprise + (sharper**2 + fairer**2) / 2)
+    def loss(point: Doubles) -> float:
+        chances = (1 - doubt) * softmax(np.tensordot(factors(point), terms, 1), axis=1)[right] + doubt / classes
+        return float(point @ point / 2 - weights @ np.log(chances))
 
-    return candidate(*_minimize(loss))
-
-
-def _minimize(loss: Callable[[float, float], float]) -> tuple[float, float]:
-    """Search ever finer grids, since the loss has plateaus on which a descent would stop."""
-    best = 0.0, 0.0
-    for spacing in (1, 1 / 4, 1 / 16, 1 / 64):
-        across, down = (centre + spacing * np.arange(-4, 5) for centre in best)
-        best = min(itertools.product(across, down), key=lambda point: loss(*point))
-    return best
-
-
-def _unknown_below(held_out: ScoreTable, seen: ScoreTable) -> float | None:
-    """The lowest familiarity that known pictures commonly have, less a margin for what so few did not show."""
-    if len(held_out.truth) < _FEWEST_FOR_UNKNOWN or not held_out.counts.all():
-        return None
-    weights = held_out.balancing_weights
-    rare, lower, upper = np.percentile(held_out.familiarity, [2, 25, 75], weights=weights, method="inverted_cdf")
-    return float(min(rare, seen.familiarity.min()) - (upper - lower) / 2)
+    best = np.zeros(2 + count)
+    if witnesses:
+        # The loss has plateaus on which a descent would stop, so a grid picks its start.
+        grid = (np.array([*pair, *best[2:]]) for pair in itertools.product(range(-4, 5), range(-4, 5, 2)))
+        best = minimize(loss, min(grid, key=loss), method="L-BFGS-B", bounds=[(-_FARTHEST, _FARTHEST)], tol=1e-6).x
+    *mix, fitted_allowance = factors(best)
+    return Calibration(
+        weights=np.divide(mix, leads).tolist(),
+        shares=np.divide(mix, sum(mix)).tolist(),
+        allowance=fitted_allowance,
+        doubt=doubt,
+    )

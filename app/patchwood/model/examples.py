@@ -1,12 +1,30 @@
-"""Labelled pictures, as training sees them."""
+"""Pictures on their way to descriptors, and labelled pictures as training sees them."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import groupby
+from typing import Protocol
 
-from patchwood.arrays import Floats
-from patchwood.features.extractors import Extractor
+import safetensors.numpy
+
+from patchwood.features.extractors import Descriptors, Extractor
 from patchwood.pictures.decode import decode
 from patchwood.pictures.layout import Split
+
+
+def describer(read: Callable[[], bytes], max_pixels: int | None = None) -> Callable[[Extractor], Descriptors]:
+    """Describe one picture with any extractors. Those that want the same pixels share a decoding."""
+    pixels = cache(lambda area, mode: decode(read(), area, max_pixels, mode))
+    return lambda extractor: extractor(pixels(extractor.area, extractor.mode))
+
+
+class Cache(Protocol):
+    """It may forget anything at any time."""
+
+    def get(self, key: str, /) -> bytes | None: ...
+
+    def __setitem__(self, key: str, data: bytes, /) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -18,10 +36,25 @@ class Example:
     read: Callable[[], bytes]
     split: Split | None = None
     group: str | None = None
+    cache: Cache = field(default_factory=dict[str, bytes], compare=False, repr=False)
 
-    def describe(self, extractor: Extractor) -> Floats:
-        """Return (rows, columns, dimensions) descriptors."""
-        return extractor(decode(self.read(), extractor.area))
+    def describe(self, extractor: Extractor) -> Descriptors:
+        return self.describe_all([extractor])[0]
+
+    def describe_all(self, extractors: Sequence[Extractor]) -> list[Descriptors]:
+        compute = describer(self.read)
+
+        def recall(extractor: Extractor) -> Descriptors:
+            if extractor.cache_key is None:
+                return compute(extractor)
+            key = f"{self.digest}-{extractor.cache_key}"
+            if stored := self.cache.get(key):
+                return Descriptors(**safetensors.numpy.load(stored))
+            descriptors = compute(extractor)
+            self.cache[key] = safetensors.numpy.save(descriptors._asdict())
+            return descriptors
+
+        return [recall(extractor) for extractor in extractors]
 
 
 Examples = Sequence[Example]
@@ -29,3 +62,14 @@ Examples = Sequence[Example]
 
 def is_for_training(split: Split | None) -> bool:
     return split in (None, "train")
+
+
+def by_class(examples: Examples) -> Iterator[list[Example]]:
+    """The examples must be in the order of their labels."""
+    return (list(own) for _, own in groupby(examples, lambda example: example.label))
+
+
+def spread_over_classes(examples: Examples, count: int) -> Examples:
+    """Up to `count` pictures: one of each class, then another of each, and so on."""
+    ranked = [(rank, example) for own in by_class(examples) for rank, example in enumerate(own)]
+    return [example for _, example in sorted(ranked, key=lambda pair: pair[0])[:count]]

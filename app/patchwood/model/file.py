@@ -1,22 +1,33 @@
 """The model file: safetensors, with one JSON document as its metadata. docs/model-format.md describes it."""
 
 import json
-from typing import Any, Literal
+from typing import Any
 
 import safetensors.numpy
 from pydantic import BaseModel, ConfigDict, Field
 from safetensors import SafetensorError
 
+from patchwood.arrays import Arrays
 from patchwood.errors import DamagedError
-from patchwood.features.extractors import Extractor
+from patchwood.features.extractors import EXTRACTORS, Dinov2
+from patchwood.features.network import load_network
 from patchwood.model.calibration import Calibration
-from patchwood.model.methods import SCORERS
+from patchwood.model.fisher_head import FisherHead
+from patchwood.model.forest import Forest
+from patchwood.model.kernel_head import KernelHead
 from patchwood.model.model import Card, Model, Stage
-from patchwood.model.scorer import Arrays
+from patchwood.model.report import Report
+from patchwood.model.scorer import Scorer
+from patchwood.model.subcategories import Subcategories
+from patchwood.model.thresholds import Exit
 
-FORMAT = 1
+FORMAT = 2
 _KEY = "patchwood"
+_NETWORK = "network"
 _HEADER_LENGTH_BYTES = 8
+
+_KINDS: tuple[type[Scorer], ...] = (Forest, KernelHead, FisherHead, Subcategories)
+_SCORERS = {scorer.kind: scorer for scorer in _KINDS}
 
 
 class _Entry(BaseModel):
@@ -26,31 +37,38 @@ class _Entry(BaseModel):
 class _ScorerEntry(_Entry):
     kind: str
     params: dict[str, Any]
-    share: float
 
 
 class _StageEntry(_Entry):
-    features: Literal["sift"]
-    extractor: Extractor
+    features: str
+    extractor: dict[str, int]
     scorers: list[_ScorerEntry] = Field(min_length=1)
     calibration: Calibration
-    exit_margin: float
+    exit: Exit | None
 
 
 class _Document(_Entry):
     format: int
     card: Card
     stages: list[_StageEntry] = Field(min_length=1)
+    unknown_below: float | None
+    report: Report
 
 
 def dumps(model: Model) -> bytes:
-    document = _Document(format=FORMAT, card=model.card, stages=[_entry(stage) for stage in model.stages])
-    arrays = {
-        f"{s}.{i}.{name}": array
-        for s, stage in enumerate(model.stages)
-        for i, scorer in enumerate(stage.scorers)
-        for name, array in scorer.to_arrays().items()
+    document = _Document(
+        format=FORMAT,
+        card=model.card,
+        stages=[_entry(stage) for stage in model.stages],
+        unknown_below=model.unknown_below,
+        report=model.report,
+    )
+    parts = {
+        f"{s}.{i}": scorer.to_arrays() for s, stage in enumerate(model.stages) for i, scorer in enumerate(stage.scorers)
     }
+    if model.network:
+        parts[_NETWORK] = model.network.weights
+    arrays = {f"{prefix}.{name}": array for prefix, own in parts.items() for name, array in own.items()}
     return safetensors.numpy.save(arrays, {_KEY: document.model_dump_json()})
 
 
@@ -62,8 +80,8 @@ def loads(data: bytes) -> Model:
         classes = len(document.card.labels)
         if not 2 <= classes == len(set(document.card.labels)) == len(document.card.pictures):
             raise ValueError("it needs two or more distinct labels, and a number of pictures for each")
-        stages = (_stage(entry, _under(s, arrays), classes) for s, entry in enumerate(document.stages))
-        return Model(document.card, tuple(stages))
+        stages = _stages(document.stages, arrays, classes)
+        return Model(document.card, tuple(stages), document.unknown_below, document.report)
     except (SafetensorError, ValueError, KeyError, TypeError) as error:
         raise DamagedError(f"the model file cannot be used: {error}") from error
 
@@ -74,32 +92,37 @@ def _read_document(data: bytes) -> _Document:
     header = json.loads(data[_HEADER_LENGTH_BYTES : _HEADER_LENGTH_BYTES + length])
     document = json.loads(header["__metadata__"][_KEY])
     if document["format"] != FORMAT:
-        raise ValueError(f"it has format {document['format']}, and this release reads {FORMAT}; upgrade Patchwood")
+        remedy = "upgrade Patchwood" if document["format"] > FORMAT else "train it again"
+        raise ValueError(f"it has format {document['format']}, and this release reads {FORMAT}; {remedy}")
     return _Document.model_validate(document)
 
 
 def _entry(stage: Stage) -> _StageEntry:
     return _StageEntry(
         features=stage.extractor.name,
-        extractor=stage.extractor,
-        scorers=[
-            _ScorerEntry(kind=scorer.kind, params=scorer.params.model_dump(), share=share)
-            for scorer, share in zip(stage.scorers, stage.mix, strict=True)
-        ],
+        extractor=stage.extractor.model_dump(),
+        scorers=[_ScorerEntry(kind=scorer.kind, params=scorer.params.model_dump()) for scorer in stage.scorers],
         calibration=stage.calibration,
-        exit_margin=stage.exit_margin,
+        exit=stage.exit,
     )
 
 
-def _stage(entry: _StageEntry, arrays: Arrays, classes: int) -> Stage:
-    scorers = tuple(
-        SCORERS[scorer.kind].from_arrays(scorer.params, _under(i, arrays), classes, entry.extractor.dimensions)
-        for i, scorer in enumerate(entry.scorers)
-    )
-    mix = tuple(scorer.share for scorer in entry.scorers)
-    return Stage(entry.extractor, scorers, mix, entry.calibration, entry.exit_margin)
+def _stages(entries: list[_StageEntry], arrays: Arrays, classes: int) -> list[Stage]:
+    network = load_network(weights) if (weights := dict(_under(_NETWORK, arrays))) else None
+    stages, so_far = [], 0
+    for s, entry in enumerate(entries):
+        pretrained = {"network": network} if entry.features == Dinov2.name else {}
+        extractor = EXTRACTORS[entry.features](**entry.extractor, **pretrained)
+        scorers = tuple(
+            _SCORERS[scorer.kind].from_arrays(scorer.params, _under(f"{s}.{i}", arrays), classes, extractor)
+            for i, scorer in enumerate(entry.scorers)
+        )
+        so_far += len(scorers)
+        if not len(entry.calibration.weights) == len(entry.calibration.shares) == so_far:
+            raise ValueError("a stage needs a weight for each scorer up to it")
+        stages.append(Stage(extractor, scorers, entry.calibration, entry.exit))
+    return stages
 
 
-def _under(index: int, arrays: Arrays) -> Arrays:
-    prefix = f"{index}."
-    return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
+def _under(prefix: str, arrays: Arrays) -> Arrays:
+    return {name.removeprefix(f"{prefix}."): array for name, array in arrays.items() if name.startswith(f"{prefix}.")}

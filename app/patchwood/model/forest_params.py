@@ -9,10 +9,11 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from patchwood.errors import InvalidInputError
 from patchwood.forest.tables import table_bytes
+from patchwood.model.patch_space import POSITION_DIMENSIONS
 
 MODEL_BUDGET = 256 * 10**6
 
-_DEEPEST = 12
+_DEEPEST = 20
 _PAPER_DEPTH = 9
 _PATCHES_PER_LEAF = 64
 
@@ -21,11 +22,14 @@ class _Choices(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     estimator: Literal["hmap", "ml", "histogram"] = Field("hmap", description="How a leaf's density is estimated.")
-    trees: int = Field(10, ge=1, le=100)
+    trees: int = Field(10, ge=1, le=10_000)
     components: int = Field(64, ge=1, le=128, description="The dimensions that PCA keeps.")
+    positions: bool = Field(False, description="Whether a patch's place in the picture is two more dimensions.")
+    variances: Literal["own", "shared"] = Field("own", description="Each class's, or those of all classes together.")
     sample: int = Field(200_000, ge=100, le=500_000, description="The patches drawn for PCA and the trees.")
     subset: float = Field(0.25, gt=0, le=1, description="The share of that sample on which one tree is grown.")
     min_node: int = Field(20, ge=2, le=10**9, description="A node with fewer patches of its subset is not split.")
+    split_components: int = Field(128, ge=1, le=128, description="Nodes ask only about so many leading components.")
     split_dimensions: int = Field(24, ge=1, le=128, description="The random dimensions tried at a node.")
     split_thresholds: int = Field(8, ge=1, le=64, description="The random thresholds tried in each of them.")
     variance_floor: float = Field(0.15, ge=0, le=1, description="As a share of the variance over all patches.")
@@ -54,8 +58,10 @@ class ForestRequest(_Choices):
             raise ValueError(f"the estimator `{self.estimator}` has no prior; leave out tau and xi, or use `hmap`")
         return self
 
-    def resolve(self, class_sizes: Collection[int], patches_per_picture: int) -> ForestParams:
-        affordable = self._affordable_depth(len(class_sizes))
+    def resolve(
+        self, class_sizes: Collection[int], patches_per_picture: int, budget: int = MODEL_BUDGET
+    ) -> ForestParams:
+        affordable = self._affordable_depth(len(class_sizes), budget)
         supported = int(math.log2(max(sum(class_sizes) * patches_per_picture / _PATCHES_PER_LEAF, 1)))
         # With few pictures a class has shown little of its variety, however many patches they have.
         pictures = statistics.median(class_sizes)
@@ -75,7 +81,8 @@ class ForestRequest(_Choices):
             )
         return params
 
-    def _affordable_depth(self, classes: int) -> int:
-        count, overlap, moments = 8, 4, 2 * 4 * self.components
-        leaf_bytes = classes * (count + overlap + moments) + table_bytes(classes, self.components)
-        return math.floor(math.log2(MODEL_BUDGET / (self.trees * leaf_bytes)))
+    def _affordable_depth(self, classes: int, budget: int) -> int:
+        dimensions = self.components + POSITION_DIMENSIONS * self.positions
+        count, overlap, moments = 8, 4, 2 * 4 * dimensions
+        leaf_bytes = classes * (count + overlap + moments) + table_bytes(classes, dimensions)
+        return math.floor(math.log2(budget / (self.trees * leaf_bytes)))

@@ -1,46 +1,66 @@
-"""A method is a recipe for a model's stages."""
+"""The methods that a job may name, each as its `params` and the recipe that they resolve to."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import Field
 
 from patchwood.errors import InvalidInputError, validated
-from patchwood.features.extractors import Extractor, Sift
+from patchwood.features.extractors import Dinov2, Sift, Thumbnail
+from patchwood.features.network import Network
+from patchwood.model.auto import HIGH_RESOLUTION, AutoMethod
 from patchwood.model.forest import Forest
 from patchwood.model.forest_params import ForestRequest
-from patchwood.model.scorer import Scorer
+from patchwood.model.recipe import Member, Recipe, StagePlan
+from patchwood.model.subcategories import Subcategories
+from patchwood.model.subcategory_params import SubcategoryParams
+from patchwood.pictures.layout import clean_label
 
-Method = Literal["auto", "forest"]
+Method = Literal["auto", "forest", "subcategory"]
 
-SCORERS: dict[str, type[Scorer]] = {Forest.kind: Forest}
+_PAPER_PIXELS = Thumbnail(side=20)
 
 
-class ForestMethodParams(ForestRequest, Sift):
+class ForestMethod(ForestRequest, Sift):
     """The `params` of the method `forest`. Those that default to null follow from the amount of data."""
 
-
-class Recipe(NamedTuple):
-    """A method with every default resolved. So far each has one stage, with one scorer."""
-
-    method: Method
-    extractor: Extractor
-    scorer: type[Scorer]
-    scorer_params: BaseModel
-
     @property
-    def params(self) -> dict[str, Any]:
-        return self.extractor.model_dump() | self.scorer_params.model_dump()
+    def features(self) -> Literal["sift"]:
+        return "sift"
+
+    def recipe(self, class_sizes: Mapping[str, int], network: Network | None) -> Recipe:
+        extractor = Sift(**self.model_dump(include=set(Sift.model_fields)))
+        params = self.resolve(class_sizes.values(), extractor.patches)
+        return Recipe(extractor.model_dump() | params.model_dump(), [StagePlan(extractor, [Member(Forest, params)])])
 
 
-def make_recipe(method: Method, params: Mapping[str, Any], class_sizes: Mapping[str, int]) -> Recipe:
-    """Resolve a request for so many training pictures by label, or refuse it. This reads no picture."""
-    request = validated(ForestMethodParams, params, "params")
+class SubcategoryMethod(SubcategoryParams):
+    """The `params` of the method `subcategory`."""
+
+    features: Literal["pixels", "dinov2"] = Field("pixels", description="What the Naive Bayes classifiers see.")
+
+    def recipe(self, class_sizes: Mapping[str, int], network: Network | None) -> Recipe:
+        background = None if self.background is None else clean_label(self.background)
+        if background is not None and background not in class_sizes:
+            raise InvalidInputError(f"params.background: the dataset has no training pictures of '{background}'")
+        params = SubcategoryParams(**self.model_dump(exclude={"features"}) | {"background": background})
+        extractor = Dinov2(side=HIGH_RESOLUTION, network=network) if network else _PAPER_PIXELS
+        stage = StagePlan(extractor, [Member(Subcategories, params, allowance=0)])
+        return Recipe(params.model_dump() | {"features": extractor.name}, [stage])
+
+
+Request = AutoMethod | ForestMethod | SubcategoryMethod
+
+METHODS: dict[Method, type[Request]] = {"auto": AutoMethod, "forest": ForestMethod, "subcategory": SubcategoryMethod}
+
+
+def parse_request(method: Method, params: Mapping[str, Any], class_sizes: Mapping[str, int]) -> Request:
+    """Check a request for so many training pictures by label. This reads no picture, and needs no weights."""
+    request = validated(METHODS[method], params, "params")
     if len(class_sizes) < 2:
         found = f"only the class '{next(iter(class_sizes))}'" if class_sizes else "none"
         raise InvalidInputError(
             f"training needs pictures of at least two classes, outside `val` and `test`, and the dataset has {found}"
         )
-    extractor = Sift(**request.model_dump(include=set(Sift.model_fields)))
-    resolved = request.resolve(list(class_sizes.values()), extractor.patches)
-    return Recipe("forest" if method == "auto" else method, extractor, Forest, resolved)
+    request.recipe(class_sizes, None)
+    return request

@@ -1,28 +1,32 @@
 """A trained model, and a picture's road through it: decode, describe, score, answer."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, Field, PositiveInt
 
-from patchwood.arrays import Pixels
-from patchwood.features.extractors import Extractor
+from patchwood.features.extractors import Descriptors, Dinov2, Extractor
+from patchwood.features.network import Network
 from patchwood.model.calibration import Calibration
-from patchwood.model.quality import Quality
-from patchwood.model.scorer import Scorer, Scores
-from patchwood.pictures.decode import decode
+from patchwood.model.examples import describer
+from patchwood.model.report import Quality, Report
+from patchwood.model.scorer import Scorer, Scores, familiarity_of
+from patchwood.model.thresholds import Exit
 
 
 class Card(BaseModel):
     """What a model says of itself."""
 
-    method: str = Field(examples=["forest"])
+    method: str = Field(examples=["auto"])
     params: dict[str, Any] = Field(
-        description="With every default resolved.", examples=[{"trees": 10, "depth": 9, "tau": 3.9, "xi": 11}]
+        description="With every default resolved.",
+        examples=[{"features": "dinov2", "cascade": True, "resolution": 224}],
     )
     seed: int
-    features: str = Field(examples=["sift"])
+    features: str = Field(examples=["dinov2"])
+    notice: str | None = Field(None, description="Why it is not the best model, and how to get that.", examples=[None])
     labels: list[str] = Field(examples=[["dent", "ok"]])
     pictures: list[PositiveInt] = Field(description="How many it was trained on, by label.", examples=[[58, 60]])
     quality: Quality
@@ -32,7 +36,7 @@ class Prediction(BaseModel):
     label: str = Field(description="The likeliest class.", examples=["dent"])
     confidence: float = Field(description="The probability that the label is right.", examples=[0.97])
     unknown: bool = Field(description="The picture resembles none of the classes.", examples=[False])
-    subcategory: int | None = Field(None, description="For methods that split classes.", examples=[None])
+    subcategory: int | None = Field(description="If the class is split, its likeliest group, from 0.", examples=[None])
     probabilities: dict[str, float] = Field(examples=[{"dent": 0.97, "ok": 0.03}])
 
 
@@ -40,39 +44,53 @@ class Prediction(BaseModel):
 class Stage:
     extractor: Extractor
     scorers: tuple[Scorer, ...]
-    mix: tuple[float, ...]
     calibration: Calibration
-    # A later stage is asked unless the likeliest class leads the next by this much probability.
-    exit_margin: float = 0.0
+    exit: Exit | None = None  # Without one, the next stage is always asked.
 
-    def score(self, pixels: Pixels) -> Scores:
-        descriptors = self.extractor(pixels)
-        parts = [scorer.score(descriptors) for scorer in self.scorers]
-        return Scores(
-            classes=np.dot(self.mix, [part.classes for part in parts]),
-            familiarity=np.dot(self.mix, [part.familiarity for part in parts]),
-        )
+    @property
+    def shares(self) -> list[float]:
+        """Each of its own scorers' part in its answer."""
+        return self.calibration.shares[-len(self.scorers) :]
 
 
 @dataclass(frozen=True)
 class Model:
     card: Card
     stages: tuple[Stage, ...]
+    unknown_below: float | None  # A familiarity, at the last stage.
+    report: Report
+
+    @property
+    def network(self) -> Network | None:
+        return next((stage.extractor.network for stage in self.stages if isinstance(stage.extractor, Dinov2)), None)
 
     @property
     def nbytes(self) -> int:
-        return sum(scorer.nbytes for stage in self.stages for scorer in stage.scorers)
+        own = sum(scorer.nbytes for stage in self.stages for scorer in stage.scorers)
+        return own + (self.network.nbytes if self.network else 0)
 
     def predict(self, data: bytes, max_pixels: int | None = None) -> Prediction:
+        return self.answer(describer(lambda: data, max_pixels))
+
+    def answer(self, describe: Callable[[Extractor], Descriptors]) -> Prediction:
+        sizes = np.array(self.card.pictures)
+        scores: list[Scores] = []
         for stage in self.stages:
-            scores = stage.score(decode(data, stage.extractor.area, max_pixels))
-            probabilities = stage.calibration.probabilities(scores.classes, np.array(self.card.pictures))
-            second, first = np.sort(probabilities)[-2:]
-            if first - second >= stage.exit_margin:
+            descriptors = describe(stage.extractor)
+            own = [scorer.score(descriptors) for scorer in stage.scorers]
+            scores += own
+            probabilities = stage.calibration.probabilities(np.stack([part.classes for part in scores]), sizes)
+            familiarity = familiarity_of(own)
+            if stage.exit and stage.exit.is_open(probabilities, familiarity):
+                unknown = False
                 break
+        else:
+            unknown = self.unknown_below is not None and familiarity < self.unknown_below
+        best = probabilities.argmax()
         return Prediction(
-            label=self.card.labels[probabilities.argmax()],
-            confidence=first,
-            unknown=stage.calibration.is_unknown(scores.familiarity),
+            label=self.card.labels[best],
+            confidence=probabilities[best],
+            unknown=unknown,
+            subcategory=next((part.subcategories[best] for part in scores if part.subcategories), None),
             probabilities=dict(zip(self.card.labels, probabilities.tolist(), strict=True)),
         )

@@ -1,55 +1,119 @@
 """From labelled pictures to a calibrated model."""
 
-from collections import Counter
-from collections.abc import Mapping
-from functools import partial
+from collections import Counter, deque
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
+from patchwood.arrays import Doubles
 from patchwood.compute import ComputePool
+from patchwood.errors import UnavailableError
+from patchwood.features.network import Network
 from patchwood.model.calibration import calibrate
-from patchwood.model.examples import Examples, is_for_training
-from patchwood.model.held_out import fit_and_cross_validate, score_examples, spread_over_classes
-from patchwood.model.methods import Method, make_recipe
+from patchwood.model.duplicates import THUMBNAIL, group_near_duplicates
+from patchwood.model.examples import Examples, is_for_training, spread_over_classes
+from patchwood.model.held_out import ScoreTable, fit_and_cross_validate, score_examples
+from patchwood.model.methods import Method, Request, parse_request
 from patchwood.model.model import Card, Model, Stage
 from patchwood.model.progress import Progress
-from patchwood.model.quality import Quality
+from patchwood.model.recipe import Fitted, Recipe
+from patchwood.model.report import Report
 from patchwood.model.scorer import Training
+from patchwood.model.thresholds import find_exit, unknown_below
+from patchwood.model.validation import Roles
 
 # Training pictures that are scored to learn the scale of the scores.
 _SCALE_PICTURES = 30
 
 
+def no_network() -> Network:
+    raise UnavailableError("no pretrained weights were given")
+
+
 def train(
-    examples: Examples, method: Method, params: Mapping[str, Any], seed: int, pool: ComputePool, progress: Progress
+    examples: Examples,
+    method: Method,
+    params: Mapping[str, Any],
+    seed: int,
+    pool: ComputePool,
+    progress: Progress,
+    get_network: Callable[[], Network] = no_network,
 ) -> Model:
     """The result depends on neither the order of the examples nor the size of the pool."""
     examples = sorted(examples, key=lambda example: (example.label, example.digest))
-    learned = [example for example in examples if is_for_training(example.split)]
-    sizes = Counter(example.label for example in learned)
-    validation = [example for example in examples if example.split == "val" and example.label in sizes]
-    recipe = make_recipe(method, params, sizes)
-    fit = partial(recipe.scorer.fit, recipe.scorer_params)
-    training = Training(learned, list(sizes), recipe.extractor, seed, pool, progress)
+    sizes = Counter(example.label for example in examples if is_for_training(example.split))
+    request = parse_request(method, params, sizes)
+    network, notice = _network_for(request, get_network)
+    recipe = request.recipe(sizes, network)
 
-    if {example.label for example in validation} == sizes.keys():
-        how = "the val split"
-        scorer = fit(training.during(0, 0.8))
-        held_out = score_examples(scorer, validation, training.during(0.8, 0.98, "validating"))
+    known = [example for example in examples if example.label in sizes]
+    whole = Training(known, list(sizes), recipe.extractors[-1], seed, pool, progress)
+    described = 0.8 if network else 0.1
+    _fill_cache(recipe, whole.during(0, described, "describing pictures"))
+    whole = whole.during(described, 1)
+    grouping = group_near_duplicates(whole.during(0, 0.1, "finding near-duplicates"))
+    roles = Roles.assign(grouping, [example for example in examples if example.label not in sizes])
+    training = replace(whole, examples=roles.learning)
+
+    if roles.tuning:
+        fitted = recipe.fit(training.during(0.1, 0.8))
+        tuning = score_examples(recipe, fitted, roles.tuning, training.during(0.8, 0.9, "validating"))
     else:
-        how = "cross-validation" + (", since the val split lacks a class" if validation else "")
-        scorer, held_out = fit_and_cross_validate(fit, training.during(0, 0.98))
-    seen = score_examples(
-        scorer, spread_over_classes(learned, _SCALE_PICTURES), training.during(0.98, 1, "calibrating")
-    )
-    calibration = calibrate(held_out, seen)
+        fitted, tuning = fit_and_cross_validate(recipe, training.during(0.1, 0.9))
+    measuring = tuning
+    if roles.measuring and roles.measuring is not roles.tuning:
+        measuring = score_examples(recipe, fitted, roles.measuring, training.during(0.9, 0.98, "validating"))
+    stages = _tune(recipe, fitted, tuning, training.during(0.98, 1, "calibrating"))
 
+    answers = _answers(stages, measuring)
+    report = Report.measure(measuring.examples, answers, training.labels, roles.describe(recipe.folds), roles.warnings)
     card = Card(
-        method=recipe.method,
+        method=method,
         params=recipe.params,
         seed=seed,
-        features=recipe.extractor.name,
+        features=training.extractor.name,
+        notice=notice,
         labels=training.labels,
         pictures=list(sizes.values()),
-        quality=Quality.measure(held_out, calibration, training.labels, how),
+        quality=report.quality,
     )
-    return Model(card, (Stage(recipe.extractor, (scorer,), (1.0,), calibration),))
+    return Model(card, stages, unknown_below(tuning), report)
+
+
+def _network_for(request: Request, get_network: Callable[[], Network]) -> tuple[Network | None, str | None]:
+    """Return the network if it is wanted, or else why it could not be had."""
+    if request.features not in (None, "dinov2"):
+        return None, None
+    try:
+        return get_network(), None
+    except UnavailableError as error:
+        if request.features:
+            raise
+        return None, f"trained on SIFT, which is far less accurate on objects than DINOv2, because {error}"
+
+
+def _fill_cache(recipe: Recipe, training: Training) -> None:
+    """Each picture is decoded once for all the extractors whose descriptors are kept."""
+    extractors = [extractor for extractor in (THUMBNAIL, *recipe.extractors) if extractor.cache_key]
+    deque(training.each(lambda example: example.describe_all(extractors), training.examples), maxlen=0)
+
+
+def _tune(recipe: Recipe, fitted: Fitted, held_out: ScoreTable, training: Training) -> tuple[Stage, ...]:
+    seen = score_examples(recipe, fitted, spread_over_classes(training.examples, _SCALE_PICTURES), training)
+    ends = np.cumsum([len(scorers) for scorers in fitted])
+    calibrations = list(training.pool.stream(lambda end: calibrate(recipe.members[:end], held_out, seen), ends))
+    *early, final = (calibration.probabilities(held_out.scores, held_out.sizes) for calibration in calibrations)
+    exits = [find_exit(held_out, i, own, final) if recipe.exits_early else None for i, own in enumerate(early)]
+    return tuple(map(Stage, recipe.extractors, fitted, calibrations, [*exits, None]))
+
+
+def _answers(stages: Sequence[Stage], table: ScoreTable) -> Doubles:
+    """Each picture's probabilities, from the first stage that would answer for it."""
+    answers = np.empty_like(table.sizes)
+    for i, stage in reversed(list(enumerate(stages))):
+        own = stage.calibration.probabilities(table.scores, table.sizes)
+        answered = stage.exit.is_open(own, table.familiarity[:, i]) if stage.exit else stage is stages[-1]
+        answers[answered] = own[answered]
+    return answers

@@ -6,16 +6,20 @@ from typing import Annotated, Any, Literal
 from uuid import UUID, uuid4
 
 from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from patchwood.errors import ConflictError, NotFoundError
+from patchwood.errors import ConflictError, NotFoundError, TooLargeError, UnavailableError
 from patchwood.model.examples import is_for_training
-from patchwood.model.methods import ForestMethodParams, Method, make_recipe
+from patchwood.model.methods import METHODS, Method, parse_request
 from patchwood.service.context import Context
 from patchwood.service.datasets import find_dataset, select_pictures
 from patchwood.service.names import Name
 from patchwood.service.pages import Page, Paging, read_page
+from patchwood.settings import Settings
 from patchwood.store.tables import JobRow, PictureRow, Status, now
+
+_PARAMS_SCHEMA = {"anyOf": [params.model_json_schema() for params in METHODS.values()]}
 
 
 class JobRequest(BaseModel):
@@ -24,9 +28,9 @@ class JobRequest(BaseModel):
     kind: Literal["train"] = "train"
     dataset: Name
     model: Name | None = Field(None, description="Defaults to the dataset's name.")
-    method: Method = Field("auto", description="`auto` is the best that the server can do, at present `forest`.")
+    method: Method = Field("auto", description="`auto` is the best that the server can do.")
     # Checked against the method, and kept as sent, so that defaults are resolved from the data.
-    params: Annotated[dict[str, Any], WithJsonSchema(ForestMethodParams.model_json_schema())] = {}
+    params: Annotated[dict[str, Any], WithJsonSchema(_PARAMS_SCHEMA)] = {}
     seed: int = Field(0, ge=0, lt=2**32)
     activate: bool = Field(True, description="Whether the new version becomes the active one.")
 
@@ -38,6 +42,9 @@ class Job(JobRequest):
     stage: str = Field(examples=["done"])
     version: int | None = Field(description="The version that the job made.", examples=[1])
     error: str | None = Field(examples=[None])
+    notice: str | None = Field(
+        description="Why the version is not the best model, and how to get that.", examples=[None]
+    )
     created_at: datetime
     started_at: datetime | None
     ended_at: datetime | None
@@ -50,7 +57,7 @@ def submit_job(context: Context, request: JobRequest) -> Job:
         labelled = select_pictures(find_dataset(session, request.dataset)).where(PictureRow.label_id.is_not(None))
         pictures = session.execute(labelled).all()
         sizes = Counter(label for _, label, split, _ in pictures if is_for_training(split))
-        make_recipe(request.method, request.params, sizes)
+        _check_limits(session, context.settings, parse_request(request.method, request.params, sizes).model_dump())
 
         snapshot = [list(picture) for picture in pictures]
         job = JobRow(id=uuid4(), kind=request.kind, request=request.model_dump(), snapshot=snapshot)
@@ -87,6 +94,16 @@ def end_job(job: JobRow, status: Status, error: str | None = None) -> None:
         job.progress, job.stage = 1.0, "done"
 
 
+def _check_limits(session: Session, settings: Settings, params: dict[str, Any]) -> None:
+    for name, limit in (("trees", settings.max_trees), ("depth", settings.max_depth)):
+        if (params.get(name) or 0) > limit:
+            raise TooLargeError(f"params.{name}: {params[name]} is more than PATCHWOOD_MAX_{name.upper()} ({limit})")
+    if session.execute(select(func.count()).where(JobRow.status == "queued")).scalar_one() >= settings.max_queued_jobs:
+        raise UnavailableError(
+            f"PATCHWOOD_MAX_QUEUED_JOBS ({settings.max_queued_jobs:,}) jobs are waiting; cancel some, or try later"
+        )
+
+
 def _find(session: Session, job_id: str) -> JobRow:
     try:
         job = session.get(JobRow, UUID(job_id))
@@ -106,6 +123,7 @@ def _view(job: JobRow) -> Job:
         stage=job.stage,
         version=job.result.get("version"),
         error=job.error,
+        notice=job.result.get("notice"),
         created_at=job.created_at,
         started_at=job.started_at,
         ended_at=job.ended_at,

@@ -26,6 +26,7 @@ class Path(BaseModel):
 
 class ForestWeights(BaseModel):
     features: str = Field(examples=["sift"])
+    resolution: int = Field(description="The side at which it sees a picture.", examples=[256])
     tau: float = Field(examples=[5])
     xi: float = Field(examples=[200])
     share: float = Field(description="This forest's part in its stage's score.", examples=[1.0])
@@ -46,12 +47,13 @@ def get_map_weights(context: Context, name: str, version: str | None, path: Path
     forests = [
         context.pool.submit(_weights, model, stage, scorer, share, path).result()
         for stage in model.stages
-        for scorer, share in zip(stage.scorers, stage.mix, strict=True)
+        for scorer, share in zip(stage.scorers, stage.shares, strict=True)
         if isinstance(scorer, Forest) and scorer.params.estimator != "histogram"
     ]
     if not forests:
         raise ConflictError(
-            f"version {number} of '{name}' has no Gaussians, and so no MAP weights; train with the estimator `hmap`"
+            f"version {number} of '{name}' has no forest of Gaussians, and so no MAP weights; train with the method "
+            "`auto`, or `forest` and the estimator `hmap`"
         )
     return MapWeights(model=name, version=number, forests=forests)
 
@@ -71,7 +73,7 @@ def plot_map_weights(context: Context, name: str, version: str | None, path: Pat
         if len(lines) <= _MOST_NAMED_CLASSES:
             for text in axes.legend(lines, [label[:40] for label in forest.classes], loc="upper left").get_texts():
                 text.set_parse_math(False)  # A label's dollar signs are not TeX.
-        title = f"{forest.features}, τ = {forest.tau:g}. Bars: all classes. Lines: each class."
+        title = f"{forest.features} at {forest.resolution} pixels, τ = {forest.tau:g}. Bars: all classes. Lines: each."
         axes.set(title=title, xlabel="level (0 is the root)", ylabel="weight", xticks=levels, ylim=(0, 1.02))
     png = io.BytesIO()
     figure.savefig(png, format="png")
@@ -94,6 +96,7 @@ def _weights(model: Model, stage: Stage, forest: Forest, share: float, path: Pat
     patches = [own.counts[0] for own in by_class.values()]
     return ForestWeights(
         features=stage.extractor.name,
+        resolution=stage.extractor.side,
         tau=tau,
         xi=forest.params.xi,
         share=share,

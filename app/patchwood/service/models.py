@@ -93,6 +93,12 @@ def load_model(context: Context, name: str, version: str | None) -> tuple[int, L
     return number, context.models.get(digest)
 
 
+def dataset_of(session: Session, name: str, number: int) -> str | None:
+    """The name of the dataset that a version was trained on, if it was trained here."""
+    job = _find_version(session, name, str(number)).job
+    return job.request["dataset"] if job else None
+
+
 def add_version(session: Session, name: str, job: JobRow, digest: str, size: int, card: Card, *, activate: bool) -> int:
     """Record a model file as the next version of `name`, and return its number."""
     model = session.scalar(select(ModelRow).filter_by(name=name)) or ModelRow(id=uuid4(), name=name, last_version=0)

@@ -11,6 +11,7 @@ from sqlalchemy import update
 from sqlalchemy.orm import Session
 
 from patchwood.errors import PatchwoodError
+from patchwood.features.network import Network
 from patchwood.model import file
 from patchwood.model.examples import Example
 from patchwood.model.model import Model
@@ -19,12 +20,14 @@ from patchwood.model.train import train
 from patchwood.service.context import Context
 from patchwood.service.jobs import JobRequest, end_job
 from patchwood.service.models import add_version
+from patchwood.service.weights import get_network
 from patchwood.store.tables import JobRow, now
 
 logger = logging.getLogger(__name__)
 
 _ATTEMPTS = 3
 _REPORT_SECONDS = 0.2
+_TRAINED = 0.98
 
 
 class _CancelledError(Exception):
@@ -42,12 +45,7 @@ class JobRunner:
         try:
             request, examples = self._begin(job_id)
             self._current = job_id
-            progress = Progress(partial(self._report, job_id))
-            model = train(
-                examples, request.method, request.params, request.seed, self._context.pool, progress.part(0, 0.95)
-            )
-            self._report(job_id, 0.95, "saving")
-            self._finish(job_id, request, model)
+            self._finish(job_id, request, self._train(job_id, request, examples))
         except _CancelledError:
             logger.info("job %s is no longer wanted", job_id)
         except PatchwoodError as error:
@@ -57,6 +55,7 @@ class JobRunner:
             self._fail(job_id, f"training failed unexpectedly ({type(error).__name__}); the server's log has more")
         finally:
             self._current = None
+            self._context.store.descriptors.trim(self._context.settings.descriptor_cache_bytes)
 
     def excuse_current_job(self) -> None:
         """The worker is being stopped on purpose, so this attempt does not count against the job."""
@@ -65,31 +64,42 @@ class JobRunner:
             session.execute(update(JobRow).filter_by(id=job_id).values(attempts=JobRow.attempts - 1))
 
     def _begin(self, job_id: UUID) -> tuple[JobRequest, list[Example]]:
-        blobs = self._context.store.blobs
+        blobs, cache = self._context.store.blobs, self._context.store.descriptors
         with self._while_wanted(job_id) as (_, job):
             if job.attempts >= _ATTEMPTS:
                 raise PatchwoodError(f"the worker died {_ATTEMPTS} times on this job; it may need more memory")
             job.attempts += 1
             job.status, job.stage, job.progress, job.started_at = "running", "starting", 0.0, now()
             return JobRequest(**job.request), [
-                Example(digest, label, partial(blobs.get, digest), split, group)
+                Example(digest, label, partial(blobs.get, digest), split, group, cache)
                 for digest, label, split, group in job.snapshot
             ]
 
+    def _train(self, job_id: UUID, request: JobRequest, examples: list[Example]) -> Model:
+        def network() -> Network:
+            self._report(job_id, 0, "getting the pretrained weights")
+            return get_network(self._context.store, self._context.settings.weights)
+
+        progress = Progress(partial(self._report_now_and_then, job_id), end=_TRAINED)
+        return train(examples, request.method, request.params, request.seed, self._context.pool, progress, network)
+
+    def _report_now_and_then(self, job_id: UUID, fraction: float, stage: str) -> None:
+        if time.monotonic() >= self._next_report:
+            self._report(job_id, fraction, stage)
+
     def _report(self, job_id: UUID, fraction: float, stage: str) -> None:
-        if time.monotonic() < self._next_report:
-            return
         self._next_report = time.monotonic() + _REPORT_SECONDS
         with self._while_wanted(job_id) as (_, job):
             job.progress, job.stage = round(fraction, 3), stage
 
     def _finish(self, job_id: UUID, request: JobRequest, model: Model) -> None:
+        self._report(job_id, _TRAINED, "saving")
         data = file.dumps(model)
         (digest,) = self._context.store.blobs.put([data])
         with self._while_wanted(job_id) as (session, job):
             name = request.model or request.dataset
             number = add_version(session, name, job, digest, len(data), model.card, activate=request.activate)
-            job.result = {"version": number}
+            job.result = {"version": number, "notice": model.card.notice}
             end_job(job, "succeeded")
         logger.info("job %s made version %d of %s", job_id, number, name)
 

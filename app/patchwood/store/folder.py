@@ -7,6 +7,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from patchwood.store.blobs import Blobs
 from patchwood.store.catalogue import Catalogue
+from patchwood.store.descriptors import DescriptorCache
 from patchwood.store.queue import JobQueue
 
 
@@ -22,6 +23,7 @@ class Store:
         for part in (self.scratch, self._locks):
             part.mkdir(parents=True, exist_ok=True)
         self.blobs = Blobs(folder / "blobs")
+        self.descriptors = DescriptorCache(folder / "descriptors")
         self.catalogue = Catalogue(folder / "catalogue.sqlite")
         self.queue = JobQueue(self.catalogue.url)
         with FileLock(self._locks / "migration"):

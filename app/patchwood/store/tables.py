@@ -120,3 +120,12 @@ class AliasRow(Row):
     model_id: Mapped[UUID] = mapped_column(ForeignKey("model.id", ondelete="CASCADE"))
     name: Mapped[str]
     version_id: Mapped[UUID] = mapped_column(ForeignKey("version.id"), index=True)
+
+
+class PretrainedRow(Row):
+    """The blob with a network's weights, from which new models take theirs."""
+
+    __tablename__ = "pretrained"
+
+    name: Mapped[str] = mapped_column(unique=True)
+    digest: Mapped[str]

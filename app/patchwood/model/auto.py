@@ -1,0 +1,66 @@
+"""The method `auto`: the forest and discriminative heads, on DINOv2 from coarse to fine, or else on SIFT."""
+
+from collections.abc import Collection, Mapping
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from patchwood.features.extractors import Dinov2, Sift
+from patchwood.features.network import PATCH, Network
+from patchwood.model.fisher_head import FisherHead, FisherHeadParams
+from patchwood.model.forest import Forest
+from patchwood.model.forest_params import MODEL_BUDGET, ForestRequest
+from patchwood.model.kernel_head import KernelHead, KernelHeadParams
+from patchwood.model.recipe import Member, Recipe, StagePlan
+
+LOW_RESOLUTION, HIGH_RESOLUTION = 140, 196
+# Beside the high stage, the low one's scorers start with this much of their usual share.
+_LOW_SHARE = 0.25
+
+# A few pictures' tokens fix a class's means, but not its variances.
+_TOKEN_FOREST = ForestRequest(
+    trees=4, components=64, split_components=32, sample=8000, subset=0.5, split_dimensions=8, split_thresholds=4,
+    variances="shared", variance_floor=0.3, tau=20, xi=20, clutter=0,
+)  # fmt: skip
+
+
+class AutoMethod(BaseModel):
+    """The `params` of the method `auto`."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    features: Literal["dinov2", "sift"] | None = Field(
+        None, description="By default `dinov2` if its weights can be had."
+    )
+    cascade: bool = Field(True, description="Whether DINOv2 may answer from the low resolution alone.")
+    resolution: int | None = Field(
+        None, ge=56, le=896, description="The side to which pictures are scaled. Raise it for small details."
+    )
+
+    def recipe(self, class_sizes: Mapping[str, int], network: Network | None) -> Recipe:
+        return self._on_tokens(class_sizes.values(), network) if network else self._on_sift(class_sizes.values())
+
+    def _on_tokens(self, sizes: Collection[int], network: Network) -> Recipe:
+        high = PATCH * round((self.resolution or HIGH_RESOLUTION) / PATCH)
+        stages = [_token_stage(Dinov2(side=high, network=network), sizes, 1)]
+        if high > LOW_RESOLUTION:
+            stages.insert(0, _token_stage(Dinov2(side=LOW_RESOLUTION, network=network), sizes, _LOW_SHARE))
+        params = {"features": Dinov2.name, "cascade": self.cascade, "resolution": high}
+        return Recipe(params, stages, folds=5, enough=3000, exits_early=self.cascade)
+
+    def _on_sift(self, sizes: Collection[int]) -> Recipe:
+        extractor = Sift(size=self.resolution) if self.resolution else Sift()
+        forest = ForestRequest(positions=True).resolve(sizes, extractor.patches, MODEL_BUDGET * 3 // 4)
+        members = [Member(Forest, forest), Member(FisherHead, FisherHeadParams())]
+        params = {"features": Sift.name, "cascade": False, "resolution": extractor.size}
+        return Recipe(params, [StagePlan(extractor, members)])
+
+
+def _token_stage(extractor: Dinov2, sizes: Collection[int], share: float) -> StagePlan:
+    forest = _TOKEN_FOREST.resolve(sizes, extractor.patches, MODEL_BUDGET // 4)
+    members = [
+        Member(Forest, forest, 0.1 * share),
+        Member(KernelHead, KernelHeadParams(views=[0]), 0.6 * share),
+        Member(KernelHead, KernelHeadParams(views=[1, 2, 3]), 0.3 * share),
+    ]
+    return StagePlan(extractor, members)

@@ -1,0 +1,79 @@
+"""Bursts, video frames and augmented copies. Held out one at a time, they would make a model look better than it is."""
+
+from collections import Counter
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
+
+from patchwood.arrays import Counts, Floats
+from patchwood.features import likeness
+from patchwood.features.extractors import Thumbnail
+from patchwood.model.examples import Example
+from patchwood.model.folds import unit_of
+from patchwood.model.scorer import Training
+
+THUMBNAIL = Thumbnail(side=likeness.SIDE)
+
+_MOST_DIFFERENT = 0.2
+# Parts in a fixture all look alike, whatever their class. Copies are also this much closer than another class is.
+_SHARE_OF_GAP = 0.5
+# A longer run that is all of its class is cut in parts, or nothing of that class could be held out.
+_LONGEST_BURST, _PARTS = 8, 3
+_MOST_RIVALS = 4000
+
+
+class Grouping(NamedTuple):
+    examples: list[Example]  # Near-duplicates now share a group.
+    cut: list[str]  # The classes that are one long run of them.
+
+
+def group_near_duplicates(training: Training) -> Grouping:
+    """Near-duplicates are sought within each class, and join the groups that were given."""
+    examples, classes = training.examples, training.classes_of(training.examples)
+    links = _find_links(classes, training)
+    sizes, linked = np.bincount(classes), Counter(classes[first] for _, first, _ in links)
+    cut = [label for label, size in enumerate(sizes) if size > _LONGEST_BURST and linked[label] == size - 1]
+
+    units = DisjointSet(map(unit_of, examples))
+    for _, first, second in sorted(links):
+        pair = unit_of(examples[first]), unit_of(examples[second])
+        if classes[first] not in cut or sum(map(units.subset_size, pair)) <= sizes[classes[first]] / _PARTS:
+            units.merge(*pair)
+    grouped = [replace(example, group=str(units[unit_of(example)])) for example in examples]
+    return Grouping(grouped, [training.labels[label] for label in cut])
+
+
+def _find_links(classes: Counts, training: Training) -> list[tuple[float, int, int]]:
+    """Return the difference and the two indices of each pair of near-duplicates that links a run of them."""
+    examples = training.examples
+
+    def picture(i: int) -> Floats:
+        return thumbnail_of(examples[i])
+
+    outlines = np.stack(list(training.during(0, 0.2).each(lambda i: likeness.outline(picture(i)), range(len(classes)))))
+    rivals = np.random.default_rng(0).permutation(len(classes))[:_MOST_RIVALS]
+    rival_outlines = outlines[rivals]
+
+    def pairs_in(label: int) -> list[tuple[int, int]]:
+        own = np.flatnonzero(classes == label)
+        return [(own[first], own[second]) for first, second in likeness.likeliest_pairs(outlines[own])]
+
+    def measure(pair: tuple[int, int]) -> float | None:
+        first, second = pair
+        difference = likeness.difference(picture(first), picture(second))
+        if difference > _MOST_DIFFERENT:
+            return None
+        closeness = likeness.closeness(rival_outlines, outlines[first]).max(axis=0)
+        rival = rivals[np.where(classes[rivals] == classes[first], -np.inf, closeness).argmax()]
+        gap = likeness.difference(picture(first), picture(rival)) if classes[rival] != classes[first] else 1
+        return difference if difference < _SHARE_OF_GAP * gap else None
+
+    pairs = [pair for own in training.during(0.2, 0.3).each(pairs_in, range(len(training.labels))) for pair in own]
+    measured = zip(training.during(0.3, 1).each(measure, pairs), pairs, strict=True)
+    return [(difference, *pair) for difference, pair in measured if difference is not None]
+
+
+def thumbnail_of(example: Example) -> Floats:
+    return example.describe(THUMBNAIL).views.reshape(likeness.SIDE, likeness.SIDE)

@@ -1,0 +1,95 @@
+"""A discriminative head on views of the whole picture: ridge regression with a Gaussian kernel."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt
+
+from patchwood.arrays import Arrays, Floats, checked
+from patchwood.features.extractors import Descriptors, Extractor
+from patchwood.model.examples import Examples
+from patchwood.model.ridge import fit_ridge
+from patchwood.model.scorer import Scores, Training
+
+# Familiarity is the mean cosine to so many landmarks, since one alone may be alike by chance.
+_NEIGHBOURS = 3
+_SMALLEST_SPREAD = 1e-6
+
+
+class KernelHeadParams(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    views: list[NonNegativeInt] = Field(min_length=1)
+    penalty: float = 0.1
+    landmarks: int = 2000
+
+
+class _GaussianKernel:
+    """Each view counts the same, in units of the landmarks' own spread, so the width suits any data."""
+
+    def __init__(self, landmarks: Floats) -> None:
+        """Take (landmarks, views, dimensions)."""
+        self._centre = landmarks.mean(axis=0)
+        spread = np.maximum(landmarks.var(axis=0).sum(axis=1, keepdims=True), _SMALLEST_SPREAD)
+        self._scale = 1 / np.sqrt(spread * len(spread))
+        self._points, self._halves = self._place(landmarks)
+
+    def __call__(self, vectors: Floats) -> Floats:
+        points, halves = self._place(vectors)
+        exponents: Floats = points @ self._points.T
+        exponents -= halves[:, None]
+        exponents -= self._halves
+        np.exp(exponents, out=exponents)
+        return exponents
+
+    def _place(self, vectors: Floats) -> tuple[Floats, Floats]:
+        points = ((vectors - self._centre) * self._scale).reshape(len(vectors), -1)
+        return points, np.einsum("ij,ij->i", points, points) / 2
+
+
+@dataclass
+class KernelHead:
+    kind: ClassVar[str] = "kernel head"
+
+    params: KernelHeadParams
+    landmarks: Floats  # (landmarks, views, dimensions)
+    coefficients: Floats  # (landmarks, classes)
+
+    def __post_init__(self) -> None:
+        self._kernel = _GaussianKernel(self.landmarks)
+
+    @classmethod
+    def fit(cls, params: KernelHeadParams, training: Training) -> Self:
+        landmarks, coefficients = fit_ridge(
+            lambda example: example.describe(training.extractor).views[params.views],
+            _GaussianKernel,
+            params.landmarks,
+            params.penalty,
+            training,
+        )
+        return cls(params, landmarks, coefficients)
+
+    def refit(self, training: Training, added: Examples) -> Self:
+        return self.fit(self.params, training)
+
+    @property
+    def nbytes(self) -> int:
+        return 2 * self.landmarks.nbytes + self.coefficients.nbytes
+
+    def score(self, descriptors: Descriptors) -> Scores:
+        views = descriptors.views[self.params.views]
+        nearest = np.sort(self.landmarks[:, 0] @ views[0])[-_NEIGHBOURS:]
+        return Scores((self._kernel(views[None])[0] @ self.coefficients).astype(np.float64), float(nearest.mean()))
+
+    def to_arrays(self) -> Arrays:
+        return {"landmarks": self.landmarks, "coefficients": self.coefficients}
+
+    @classmethod
+    def from_arrays(cls, params: Mapping[str, Any], arrays: Arrays, classes: int, extractor: Extractor) -> Self:
+        known = KernelHeadParams(**params)
+        if max(known.views) >= extractor.views:
+            raise ValueError("`views` is out of range")
+        landmarks = checked(arrays, "landmarks", np.float32, None, len(known.views), extractor.dimensions)
+        return cls(known, landmarks, checked(arrays, "coefficients", np.float32, len(landmarks), classes))

@@ -1,0 +1,114 @@
+"""How well a model does on pictures that it was not trained on."""
+
+from collections import Counter
+from typing import Self
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from patchwood.arrays import Doubles
+from patchwood.model.examples import Examples
+from patchwood.model.folds import unit_of
+
+_FEWEST_PICTURES = 8
+_FEW_OF_A_CLASS = 5
+_Z_95 = 1.96
+_NAMED_CLASSES = 5
+
+
+class Quality(BaseModel):
+    """Measured on held-out pictures. The figures are null when there are too few to tell."""
+
+    accuracy: float | None = Field(examples=[0.94])
+    interval: tuple[float, float] | None = Field(None, description="The accuracy's 95% interval.", examples=[[0.88, 0.97]])
+    balanced_accuracy: float | None = Field(description="Every class counts the same.", examples=[0.93])
+    evaluated: int = Field(description="How many pictures were held out.", examples=[118])
+    validation: str = Field(description="How they were.", examples=["5-fold cross-validation"])
+    warnings: list[str] = Field([], examples=[[]])
+
+
+class ClassQuality(BaseModel):
+    precision: float | None = Field(description="Null if it was never predicted.", examples=[0.95])
+    recall: float | None = Field(description="Null if none of it was held out.", examples=[0.93])
+    count: int = Field(description="Its held-out pictures.", examples=[58])
+
+
+class Mistake(BaseModel):
+    id: str = Field(description="The picture's id, which is the SHA-256 of its file.")
+    label: str = Field(examples=["dent"])
+    predicted: str = Field(examples=["ok"])
+    confidence: float = Field(examples=[0.81])
+
+
+class Report(Quality):
+    classes: dict[str, ClassQuality]
+    confusion: dict[str, dict[str, int]] = Field(
+        description="By true label, then predicted label. Zeros are left out.",
+        examples=[{"dent": {"dent": 54, "ok": 4}}],
+    )
+    mistakes: list[Mistake] = Field(description="The most confident first.")
+
+    @classmethod
+    def measure(
+        cls, examples: Examples, probabilities: Doubles, labels: list[str], validation: str, warnings: list[str]
+    ) -> Self:
+        """Take the (pictures, classes) probabilities that the examples were given."""
+        predicted = [labels[i] for i in probabilities.argmax(axis=1)]
+        confusion: dict[str, Counter[str]] = {label: Counter() for label in labels}
+        mistakes = []
+        for example, guess, confidence in zip(examples, predicted, probabilities.max(axis=1), strict=True):
+            confusion[example.label][guess] += 1
+            if guess != example.label:
+                mistakes.append(Mistake(id=example.digest, label=example.label, predicted=guess, confidence=confidence))
+        guesses = Counter(predicted)
+        classes = {
+            label: ClassQuality(
+                precision=_share(row[label], guesses[label]), recall=_share(row[label], row.total()), count=row.total()
+            )
+            for label, row in confusion.items()
+        }
+
+        recalls = [own.recall for own in classes.values() if own.recall is not None]
+        witnesses = len(set(map(unit_of, examples)))
+        can_tell = len(recalls) >= 2 and witnesses >= _FEWEST_PICTURES
+        accuracy = 1 - len(mistakes) / len(examples) if can_tell else None
+        return cls(
+            accuracy=accuracy,
+            interval=None if accuracy is None else _wilson_interval(accuracy, witnesses),
+            balanced_accuracy=float(np.mean(recalls)) if can_tell else None,
+            evaluated=len(examples),
+            validation=validation,
+            warnings=warnings + _warnings(classes, can_tell),
+            classes=classes,
+            confusion={label: dict(row) for label, row in confusion.items()},
+            mistakes=sorted(mistakes, key=lambda mistake: -mistake.confidence),
+        )
+
+    @property
+    def quality(self) -> Quality:
+        return Quality(**{name: getattr(self, name) for name in Quality.model_fields})
+
+
+def name_classes(labels: list[str]) -> str:
+    more = f" and {len(labels) - _NAMED_CLASSES} more" if len(labels) > _NAMED_CLASSES else ""
+    return ", ".join(f"'{label}'" for label in labels[:_NAMED_CLASSES]) + more
+
+
+def _warnings(classes: dict[str, ClassQuality], can_tell: bool) -> list[str]:
+    warnings = [] if can_tell else ["too few distinct pictures could be held out to tell the accuracy; add more"]
+    if missing := [label for label, own in classes.items() if not own.count]:
+        warnings.append(f"no picture of {name_classes(missing)} was held out, so the figures say nothing of that")
+    if few := [label for label, own in classes.items() if 0 < own.count < _FEW_OF_A_CLASS]:
+        warnings.append(f"fewer than {_FEW_OF_A_CLASS} pictures of {name_classes(few)} were held out")
+    return warnings
+
+
+def _share(part: int, whole: int) -> float | None:
+    return part / whole if whole else None
+
+
+def _wilson_interval(share: float, count: int) -> tuple[float, float]:
+    pull = _Z_95**2 / count
+    centre = (share + pull / 2) / (1 + pull)
+    reach = (pull * (share * (1 - share) + pull / 4)) ** 0.5 / (1 + pull)
+    return max(min(centre - reach, share), 0), min(max(centre + reach, share), 1)

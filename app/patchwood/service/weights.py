@@ -1,0 +1,74 @@
+"""The pretrained weights for new models. The store keeps them, so that every worker and later run has the same."""
+
+import shutil
+from pathlib import Path
+
+import safetensors.numpy
+from cachetools import LRUCache, cached
+from sqlalchemy import select
+
+from patchwood.errors import UnavailableError
+from patchwood.features import hub
+from patchwood.features.extractors import Dinov2
+from patchwood.features.network import Network, load_network
+from patchwood.store.blobs import Blobs
+from patchwood.store.folder import Store
+from patchwood.store.tables import PretrainedRow
+
+_REMEDY = (
+    "To get the weights, run `patchwood weights` with a network, or `patchwood weights FOLDER` on another machine and "
+    "name a copy of that folder in PATCHWOOD_WEIGHTS; then train again"
+)
+_THE_ROW = select(PretrainedRow).filter_by(name=Dinov2.name)
+
+
+def get_network(store: Store, folder: Path | None) -> Network:
+    """Take the weights from the named folder, else the store, else the hub; but from the hub only if none is named."""
+    try:
+        if folder and (folder / hub.FILE).exists():
+            return _keep(store, folder / hub.FILE)
+        if digest := _kept(store):
+            return _load(store.blobs, digest)
+        if folder:
+            raise UnavailableError(f"PATCHWOOD_WEIGHTS names {folder}, which has no {hub.FILE}")
+        return _keep(store, hub.download())
+    except UnavailableError as error:
+        raise UnavailableError(f"{error}. {_REMEDY}") from error
+
+
+def fetch_weights(store: Store, folder: Path | None) -> None:
+    """Put the weights in the store: those in `folder`, which gets the hub's if it has none."""
+    if folder is None:
+        _keep(store, hub.download())
+        return
+    if not (path := folder / hub.FILE).exists():
+        source = hub.download()
+        folder.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, path.with_suffix(".part")).replace(path)
+    _keep(store, path)
+
+
+def _kept(store: Store) -> str | None:
+    with store.catalogue.read() as session:
+        return row.digest if (row := session.scalar(_THE_ROW)) else None
+
+
+def _keep(store: Store, path: Path) -> Network:
+    network = _read(path, path.stat().st_mtime_ns)
+    (digest,) = store.blobs.put([safetensors.numpy.save(network.weights)])
+    with store.catalogue.write() as session:
+        row = session.scalar(_THE_ROW) or PretrainedRow(name=Dinov2.name)
+        row.digest = digest
+        session.add(row)
+    return network
+
+
+# Setting up a network takes most of a second, so a worker keeps its last one.
+@cached(LRUCache(1))
+def _read(path: Path, modified: int) -> Network:
+    return hub.read_network(path)
+
+
+@cached(LRUCache(1))
+def _load(blobs: Blobs, digest: str) -> Network:
+    return load_network(safetensors.numpy.load(blobs.get(digest)))

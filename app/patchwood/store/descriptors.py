@@ -1,0 +1,49 @@
+"""Pictures' descriptors, kept from one job to the next. Any file here may be deleted at any time."""
+
+import os
+import zlib
+from contextlib import suppress
+from pathlib import Path
+
+_CHECK_BYTES = 4
+
+
+class DescriptorCache:
+    """Each file ends in a checksum, so one that is damaged or half written counts as missing."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def get(self, key: str) -> bytes | None:
+        try:
+            with self._path(key).open("rb") as file:
+                stored = file.read()
+                os.utime(file.fileno())
+        except OSError:
+            return None
+        data = stored[:-_CHECK_BYTES]
+        return data if stored[-_CHECK_BYTES:] == _checksum(data) else None
+
+    def __setitem__(self, key: str, data: bytes) -> None:
+        path = self._path(key)
+        with suppress(OSError):  # On a full disk the job is slower, but goes on.
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(data + _checksum(data))
+
+    def trim(self, budget: int) -> None:
+        """Keep the most recently used files that fit."""
+        files = []
+        for path in self._folder.glob("*/*"):
+            with suppress(OSError):  # Another worker may be trimming too.
+                status = path.stat()
+                files.append((status.st_mtime_ns, status.st_size, path))
+        for _, size, path in sorted(files, reverse=True):
+            if (budget := budget - size) < 0:
+                path.unlink(missing_ok=True)
+
+    def _path(self, key: str) -> Path:
+        return self._folder / key[:2] / key
+
+
+def _checksum(data: bytes) -> bytes:
+    return zlib.crc32(data).to_bytes(_CHECK_BYTES)
