@@ -15,7 +15,7 @@ import numpy as np
 from patchwood.compute import ComputePool
 from patchwood.features import hub
 from patchwood.features.network import Network
-from patchwood.model.examples import Example
+from patchwood.model.examples import Cache, Example
 from patchwood.model.methods import Method
 from patchwood.model.model import Model, Prediction
 from patchwood.model.progress import Progress
@@ -24,6 +24,8 @@ from patchwood.store.blobs import digest_of
 
 RESULTS = Path(__file__).parent / "results"
 PLOTS = Path(__file__).parent.parent / "docs" / "plots"
+
+DEVELOPMENT_PICTURES = 40
 
 Classes = dict[str, list[Example]]
 
@@ -34,13 +36,13 @@ def arguments(description: str | None, folder: str) -> argparse.ArgumentParser:
     return parser
 
 
-def in_memory(label: str, data: bytes) -> Example:
-    return Example(digest_of(data), label, lambda: data)
+def in_memory(label: str, data: bytes, cache: Cache | None = None) -> Example:
+    return Example(digest_of(data), label, lambda: data, cache={} if cache is None else cache)
 
 
-def read_classes(folder: Path) -> Classes:
+def read_classes(folder: Path, cache: Cache | None = None) -> Classes:
     return {
-        own.name: [in_memory(own.name, file.read_bytes()) for file in sorted(own.iterdir())]
+        own.name: [in_memory(own.name, file.read_bytes(), cache) for file in sorted(own.iterdir())]
         for own in sorted(folder.iterdir())
         if own.is_dir()
     }
@@ -51,6 +53,18 @@ def split(classes: Classes, size: int, test: int, seed: int) -> tuple[list[Examp
     random = np.random.default_rng([seed, size])
     shuffled = [[own[i] for i in random.permutation(len(own))] for own in classes.values()]
     return [e for own in shuffled for e in own[:size]], [e for own in shuffled for e in own[size : size + test]]
+
+
+def split_off_unseen(classes: Classes, size: int, test: int, seed: int) -> tuple[list[Example], list[Example]]:
+    """Likewise, but test on none of the pictures on which `auto` was developed: each class's first by digest."""
+    random = np.random.default_rng([seed, size])
+    training, tested = [], []
+    for own in classes.values():
+        own = sorted(own, key=lambda example: example.digest)
+        chosen = DEVELOPMENT_PICTURES + random.permutation(len(own) - DEVELOPMENT_PICTURES)[:test]
+        tested += [own[i] for i in chosen]
+        training += [own[i] for i in random.permutation(np.setdiff1d(range(len(own)), chosen))[:size]]
+    return training, tested
 
 
 @cache
@@ -77,6 +91,13 @@ def milliseconds_each(function: Callable[[Any], object], inputs: list[Any]) -> f
     for item in inputs:
         function(item)
     return 1000 * (time.perf_counter() - start) / len(inputs)
+
+
+def compare(ours: Any, peer: Any, inputs: list[Any]) -> dict[str, float]:
+    """The two take turns, so that a change in the machine's speed meets both. Each keeps its median round."""
+    rounds = [(milliseconds_each(ours, inputs), milliseconds_each(peer, inputs)) for _ in range(3)]
+    our_ms, peer_ms = np.median(rounds, axis=0).tolist()
+    return {"ms": round(our_ms, 2), "peer_ms": round(peer_ms, 2), "ratio": round(peer_ms / our_ms, 1)}
 
 
 def save(name: str, figures: dict[str, Any]) -> None:

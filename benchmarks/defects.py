@@ -7,7 +7,7 @@ import joblib
 import numpy as np
 from numpy.random import Generator
 
-from benchmarks.common import arguments, fit, in_memory, predict, read_classes, save
+from benchmarks.common import DEVELOPMENT_PICTURES, arguments, fit, in_memory, predict, read_classes, save
 from patchwood.arrays import Floats
 from patchwood.compute import ComputePool
 from patchwood.model.examples import Example
@@ -46,13 +46,13 @@ def sheets(photos: list[Example]) -> Part:
 
 
 def make(part: Part, counts: dict[str, int], random: Generator) -> list[Example]:
-    """A pit is 8 to 12 pixels across, which is about 0.1% of the picture."""
+    """A pit is 5 to 9 pixels across, which is about 0.05% of the picture."""
 
     def one(label: str) -> Example:
         pixels, place = part(random)
         if label == "pit":
-            pit = cv2.circle(np.zeros((_SIDE, _SIDE), np.float32), place, int(random.integers(4, 7)), (1,), -1)
-            pixels = pixels * (1 - random.uniform(0.45, 0.7) * cv2.GaussianBlur(pit, (0, 0), 1))
+            pit = cv2.circle(np.zeros((_SIDE, _SIDE), np.float32), place, int(random.integers(2, 5)), (1,), -1)
+            pixels = pixels * (1 - random.uniform(0.3, 0.6) * cv2.GaussianBlur(pit, (0, 0), 1))
         noisy = (pixels + random.normal(0, 3, pixels.shape)).clip(0, 255).astype(np.uint8)
         return in_memory(label, cv2.imencode(".jpg", noisy)[1].tobytes())
 
@@ -63,13 +63,19 @@ def main() -> None:
     parser = arguments(__doc__, "the steel folder")
     parser.add_argument("--seed", type=int, default=0, help="try defaults from 1000 on")
     options = parser.parse_args()
-    photos = read_classes(options.data)["crazing"]
+    steel = read_classes(options.data)
+    parts: dict[str, tuple[Part, Part]] = {"washers": (washer, washer)}
+    # Crazing has dark specks of its own, among which a pit hardly stands out.
+    for name in ("inclusion", "crazing"):
+        photos = sorted(steel[name], key=lambda example: example.digest)
+        parts[name] = sheets(photos[:DEVELOPMENT_PICTURES]), sheets(photos[DEVELOPMENT_PICTURES:])
     pool, random, figures = ComputePool(joblib.cpu_count()), np.random.default_rng(options.seed), {}
-    for name, known, new in (("washers", washer, washer), ("steel", sheets(photos[:50]), sheets(photos[50:]))):
+    for name, (known, new) in parts.items():
         model, test = fit(make(known, _TRAINING, random), pool, method="auto"), make(new, _TEST, random)
         right = [answer.label == e.label for answer, e in zip(predict(model, test, pool), test, strict=True)]
         good = _TEST["good"]
         figures[name] = {"passed": 100 * sum(right[:good]) / good, "found": 100 * sum(right[good:]) / _TEST["pit"]}
+        figures[name]["reported_balanced_accuracy"] = 100 * (model.report.balanced_accuracy or 0)
     save("defects", figures)
 
 

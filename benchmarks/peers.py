@@ -6,7 +6,7 @@ from typing import Any
 import joblib
 
 from benchmarks import vlfeat
-from benchmarks.common import arguments, fit, milliseconds_each, percent_right, read_classes, save, split
+from benchmarks.common import arguments, compare, fit, percent_right, read_classes, save, split
 from benchmarks.gmm import GmmClassifier
 from benchmarks.scenes import SIZES, TEST_SIZE
 from benchmarks.served import fresh_server, run_job, upload
@@ -25,7 +25,7 @@ def compare_training(examples: list[Example], gmm: GmmClassifier) -> dict[str, A
     """Our side is a whole job, with its features and cross-validation; the peer's is the fit alone."""
     with fresh_server(examples) as server:
         upload(server.client, "scenes", examples)
-        jobs = sorted(run_job(server, "scenes", seed=seed) for seed in range(_ROUNDS))
+        jobs = sorted(run_job(server, "scenes", method="forest", seed=seed) for seed in range(_ROUNDS))
     seconds = jobs[_ROUNDS // 2].seconds
     return {
         "pictures": len(examples),
@@ -34,13 +34,6 @@ def compare_training(examples: list[Example], gmm: GmmClassifier) -> dict[str, A
         "ratio": round(gmm.fit_seconds / seconds, 1),
         "worker_peak_mb": max(job.worker_peak_mb for job in jobs),
     }
-
-
-def compare(ours: Any, peer: Any, inputs: list[Any]) -> dict[str, float]:
-    """The two take turns, so that a change in the machine's speed meets both. Each keeps its median round."""
-    rounds = [(milliseconds_each(ours, inputs), milliseconds_each(peer, inputs)) for _ in range(_ROUNDS)]
-    our_ms, peer_ms = (sorted(times)[_ROUNDS // 2] for times in zip(*rounds, strict=True))
-    return {"ms": round(our_ms, 2), "peer_ms": round(peer_ms, 2), "ratio": round(peer_ms / our_ms, 1)}
 
 
 def compare_on_one_core(model: Model, gmm: GmmClassifier, examples: list[Example]) -> dict[str, Any]:

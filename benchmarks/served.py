@@ -45,11 +45,11 @@ def run_job(server: LocalServer, dataset: str, **request: Any) -> JobFigures:
 
 
 @contextmanager
-def fresh_server(examples: list[Example]) -> Iterator[LocalServer]:
+def fresh_server(examples: list[Example], method: str = "forest") -> Iterator[LocalServer]:
     """A server that has run a tiny job, so that the next one's time does not include the worker's start."""
     with TemporaryDirectory() as store, local_server(Path(store)) as server:
         upload(server.client, "first", [examples[0], examples[-1]])
-        run_job(server, "first")
+        run_job(server, "first", method=method)
         yield server
 
 

@@ -28,7 +28,7 @@ def train_and_serve(training: list[Example], test: list[Example]) -> dict[str, A
     with fresh_server(training) as server:
         client = server.client
         upload_seconds = upload(client, "data", training)
-        job = run_job(server, "data")
+        job = run_job(server, "data", method="forest")
         version = client.get("/v1/models/data/versions/1").json()
         first_ms = milliseconds_each(partial(classify, client), files[:1])
         one_ms = milliseconds_each(partial(classify, client), files)

@@ -1,4 +1,6 @@
 import itertools
+import os
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -7,6 +9,9 @@ from patchwood.compute import ComputePool
 from patchwood.demo.drawing import draw_archive
 from patchwood.demo.local_server import local_server
 from tests.helpers import run_job
+
+# No test reaches the hub, or finds weights that this machine happens to have.
+os.environ.update(HF_HUB_OFFLINE="1", HF_HUB_CACHE=str(Path(__file__).parent / "no-such-cache"), PATCHWOOD_WEIGHTS="")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -42,5 +47,5 @@ def name():
 def surfaces(client):
     """The name of a dataset of the demo's pictures, and of a model trained on it. Tests leave both as they are."""
     client.post("/v1/datasets/surfaces/images", content=draw_archive(range(6))).raise_for_status()
-    run_job(client, dataset="surfaces")
+    run_job(client, dataset="surfaces", method="forest")
     return "surfaces"

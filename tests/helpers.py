@@ -15,6 +15,7 @@ draw = cache(drawing.draw)
 # Parameters that make a job on the demo's pictures quick, or keep it running for many seconds.
 QUICK = {"size": 64, "trees": 2}
 SLOW = {"size": 1024, "trees": 100, "depth": 6, "sample": 500_000, "subset": 1}
+QUICK_JOB, SLOW_JOB = ({"method": "forest", "params": params} for params in (QUICK, SLOW))
 
 
 def example(label, data, **fields):

@@ -1,7 +1,7 @@
 import re
 from pathlib import Path
 
-from patchwood.model.methods import ForestMethodParams
+from patchwood.model.methods import METHODS
 from patchwood.settings import PREFIX, Settings
 
 DOCS = Path(__file__).parent.parent / "docs"
@@ -15,7 +15,7 @@ def test_the_docs_list_exactly_the_settings():
 
 def test_the_docs_list_every_parameter():
     text = (DOCS / "method.md").read_text()
-    assert [name for name in ForestMethodParams.model_fields if f"`{name}`" not in text] == []
+    assert [name for params in METHODS.values() for name in params.model_fields if f"`{name}`" not in text] == []
 
 
 def test_the_docs_list_every_route(client):

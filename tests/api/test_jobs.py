@@ -1,10 +1,10 @@
 import pytest
 
-from tests.helpers import QUICK, SLOW, assert_problem, classify, draw, run_job, wait_until_working
+from tests.helpers import QUICK_JOB, SLOW_JOB, assert_problem, classify, draw, run_job, wait_until_working
 
 
 def test_a_job_is_accepted_then_followed_to_its_version(client, surfaces, name):
-    response = client.post("/v1/jobs", json={"dataset": surfaces, "model": name, "params": QUICK})
+    response = client.post("/v1/jobs", json={"dataset": surfaces, "model": name, **QUICK_JOB})
     assert (response.status_code, response.json()["status"], response.json()["version"]) == (202, "queued", None)
 
     job = client.get(response.headers["Location"], params={"wait": 120}).json()
@@ -17,7 +17,7 @@ def test_a_job_is_accepted_then_followed_to_its_version(client, surfaces, name):
 
 def test_classifying_goes_on_during_a_job_and_cancelling_frees_the_worker(client, surfaces, name):
     running, queued = (
-        client.post("/v1/jobs", json={"dataset": surfaces, "model": name, "params": SLOW}).json() for _ in range(2)
+        client.post("/v1/jobs", json={"dataset": surfaces, "model": name, **SLOW_JOB}).json() for _ in range(2)
     )
     wait_until_working(client, running)
     assert classify(client, surfaces, draw("waves", 100))["results"][0]["label"] == "waves"
@@ -27,7 +27,7 @@ def test_classifying_goes_on_during_a_job_and_cancelling_frees_the_worker(client
     for job in (queued, running, running):
         assert client.post(f"/v1/jobs/{job['id']}/cancel").json()["status"] == "cancelled"
 
-    assert run_job(client, dataset=surfaces, model=name, params=QUICK)["version"] == 1
+    assert run_job(client, dataset=surfaces, model=name, **QUICK_JOB)["version"] == 1
     assert client.get(f"/v1/jobs/{running['id']}").json()["status"] == "cancelled"
 
 
@@ -55,7 +55,7 @@ def test_a_job_that_fails_says_why_and_makes_no_model(client, store, name):
     [
         ({"dataset": "absent"}, 404, "no dataset 'absent'"),
         ({"model": "../x"}, 422, "model: a name is"),
-        ({"method": "magic"}, 422, "'auto' or 'forest'"),
+        ({"method": "magic"}, 422, "'auto', 'forest' or 'subcategory'"),
         ({"sede": 1}, 422, "sede: unknown parameter"),
         ({"params": {"treees": 3}}, 422, "params.treees: unknown parameter"),
         ({"params": {"trees": 0}}, 422, "params.trees"),
@@ -64,11 +64,15 @@ def test_a_job_that_fails_says_why_and_makes_no_model(client, store, name):
         ({"params": {"step": 1}}, 422, "patches a picture"),
         ({"params": {"estimator": "ml", "tau": 5}}, 422, "no prior"),
         ({"params": {"trees": 100, "depth": 12}}, 422, "budget"),
+        ({"params": {"trees": 101, "depth": 1}}, 413, "PATCHWOOD_MAX_TREES"),
+        ({"params": {"trees": 1, "depth": 13}}, 413, "PATCHWOOD_MAX_DEPTH"),
+        ({"method": "auto", "params": {"trees": 3}}, 422, "params.trees: unknown parameter"),
+        ({"method": "subcategory", "params": {"background": "cats"}}, 422, "no training pictures of 'cats'"),
     ],
 )
 def test_a_request_that_cannot_succeed_is_refused_at_once(client, surfaces, change, status, cause):
     before = client.get("/v1/jobs").json()
-    assert_problem(client.post("/v1/jobs", json={"dataset": surfaces} | change), status, cause)
+    assert_problem(client.post("/v1/jobs", json={"dataset": surfaces, "method": "forest"} | change), status, cause)
     assert client.get("/v1/jobs").json() == before
 
 
@@ -84,3 +88,14 @@ def test_a_body_that_is_not_json_is_explained(client):
 
 def test_an_unknown_job(client):
     assert_problem(client.get("/v1/jobs/7"), 404, "no job")
+
+
+def test_without_weights_the_job_and_the_version_say_how_to_get_them(client, surfaces, name):
+    job = run_job(client, dataset=surfaces, model=name, params={"resolution": 64})
+    version = client.get(f"/v1/models/{name}/versions/1").json()
+    assert (version["method"], version["features"], version["notice"]) == ("auto", "sift", job["notice"])
+    assert "patchwood weights" in job["notice"]
+
+    job = client.post("/v1/jobs?wait=120", json={"dataset": surfaces, "params": {"features": "dinov2"}}).json()
+    assert job["status"] == "failed"
+    assert "patchwood weights" in job["error"]

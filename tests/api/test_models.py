@@ -4,10 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from PIL import Image
 
-from patchwood.demo.drawing import KINDS
-from tests.helpers import QUICK, assert_problem, classify, draw, run_job
+from patchwood.demo.drawing import KINDS, draw_archive
+from patchwood.store.blobs import digest_of
+from tests.helpers import QUICK, QUICK_JOB, assert_problem, classify, draw, run_job, zipped
 
 PICTURE = draw("bricks", 100)
+MIXED = {"both": ("bricks", "bubbles"), "one": ("waves",)}
 
 
 def test_results_keep_the_order_of_the_files_and_a_bad_one_gets_its_own_error(client, surfaces):
@@ -56,7 +58,7 @@ def test_a_version_shows_its_resolved_recipe(client, surfaces):
 
 def test_versions_are_promoted_rolled_back_and_deleted(client, surfaces, name):
     def train(**request):
-        return run_job(client, dataset=surfaces, model=name, params=QUICK, **request)["version"]
+        return run_job(client, dataset=surfaces, model=name, **QUICK_JOB, **request)["version"]
 
     model = f"/v1/models/{name}"
     assert train(activate=False) == 1
@@ -109,7 +111,7 @@ def test_one_path_s_weights_follow_from_its_counts(client, surfaces):
 def test_the_plot_takes_any_label_as_text(client, name):
     for seed, label in enumerate([r"$\nonsense{$", "_猫"]):
         client.post(f"/v1/datasets/{name}/images", params={"label": label}, content=draw("waves", seed))
-    run_job(client, dataset=name, params=QUICK)
+    run_job(client, dataset=name, **QUICK_JOB)
     response = client.get(f"/v1/models/{name}/map-weights.png")
     assert response.headers["content-type"] == "image/png"
     assert Image.open(io.BytesIO(response.content)).format == "PNG"
@@ -118,3 +120,38 @@ def test_the_plot_takes_any_label_as_text(client, name):
 def test_a_histogram_has_no_map_weights(client, surfaces, name):
     run_job(client, dataset=surfaces, model=name, method="forest", params=QUICK | {"estimator": "histogram"})
     assert_problem(client.get(f"/v1/models/{name}/map-weights"), 409, "no MAP weights")
+
+
+def test_the_report_names_a_mislabelled_picture(client, name):
+    client.post(f"/v1/datasets/{name}/images", content=draw_archive(range(4)))
+    client.post(f"/v1/datasets/{name}/images?label=waves", files={"file": ("odd.jpg", PICTURE)})
+    run_job(client, dataset=name, method="forest", params={"size": 128, "trees": 2})
+
+    report = client.get(f"/v1/models/{name}/report").json()
+
+    odd = next(mistake for mistake in report["mistakes"] if mistake["file"] == "odd.jpg")
+    assert (odd["id"], odd["label"], odd["predicted"]) == (digest_of(PICTURE), "waves", "bricks")
+    assert report["interval"][0] < report["accuracy"] == 1 - len(report["mistakes"]) / 17 < report["interval"][1]
+    assert client.get(f"/v1/models/{name}/versions/1").json()["quality"].items() <= report.items()
+    client.delete(f"/v1/datasets/{name}")
+    assert {mistake["file"] for mistake in client.get(f"/v1/models/{name}/report").json()["mistakes"]} == {None}
+
+
+def test_subcategories_are_listed_for_split_and_whole_classes(client, surfaces, name):
+    pictures = {
+        f"{label}/{kind}{i}.jpg": draw(kind, i) for label, kinds in MIXED.items() for kind in kinds for i in range(4)
+    }
+    client.post(f"/v1/datasets/{name}/images", content=zipped(pictures))
+    run_job(client, dataset=name, method="subcategory", params={"split": "always", "words": 20})
+
+    reply = client.get(f"/v1/models/{name}/subcategories").json()
+
+    both, one = reply["classes"].values()
+    assert (both["split"], one["split"], len(one["groups"][0])) == (True, False, 4)
+    assert sorted({reply["files"][id][:-5] for id in group}.pop() for group in both["groups"]) == [
+        "both/bricks",
+        "both/bubbles",
+    ]
+    assert classify(client, name, pictures["both/bricks0.jpg"])["results"][0]["subcategory"] in (0, 1)
+    assert_problem(client.get(f"/v1/models/{name}/map-weights"), 409, "no MAP weights")
+    assert_problem(client.get(f"/v1/models/{surfaces}/subcategories"), 409, "no sub-categories")

@@ -31,9 +31,12 @@ def test_a_loaded_model_gives_the_same_answers(model):
         (lambda arrays, _: arrays["0.0.counts"][1].fill(0), "without patches"),
         (lambda arrays, _: arrays.pop("0.0.axes"), "axes"),
         (lambda _, document: document["card"]["labels"].pop(), "labels"),
-        (lambda _, document: document["stages"][0]["scorers"][0]["params"].update(depth=12), "shape"),
+        (lambda _, document: document["stages"][0]["scorers"][0]["params"].update(depth=-1), "depth"),
+        (lambda arrays, _: arrays.update({"0.0.counts": arrays["0.0.counts"][:, :1].copy()}), "shape"),
+        (lambda _, document: document["stages"][0]["calibration"]["weights"].append(1), "a weight for each"),
+        (lambda _, document: document["stages"][0].update(features="pixels", extractor={"side": 8}), "no patches"),
         (lambda _, document: document["stages"][0]["extractor"].update(patch=0), "patch"),
-        (lambda _, document: document.update(format=2), "upgrade"),
+        (lambda _, document: document.update(format=99), "upgrade"),
     ],
 )
 def test_a_changed_file_is_refused(model, tmp_path, change, cause):

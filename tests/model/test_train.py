@@ -11,8 +11,7 @@ from patchwood.demo.drawing import KINDS
 from patchwood.errors import InvalidInputError
 from patchwood.model import file
 from patchwood.model.forest_params import MODEL_BUDGET
-from patchwood.model.methods import make_recipe
-from patchwood.model.model import Model, Stage
+from patchwood.model.methods import parse_request
 from patchwood.model.progress import Progress
 from patchwood.model.train import train
 from tests.helpers import QUICK, draw, drawn_examples, encode, example
@@ -20,6 +19,10 @@ from tests.helpers import QUICK, draw, drawn_examples, encode, example
 
 def fit(examples, pool, seed=0, **params):
     return train(examples, "forest", params, seed, pool, Progress())
+
+
+def resolve(class_sizes, **params):
+    return parse_request("forest", params, class_sizes).recipe(class_sizes, None).params
 
 
 def accuracy(model):
@@ -94,15 +97,20 @@ def test_flat_or_identical_pictures_give_finite_scores(pool, pictures, estimator
         assert sum(model.predict(data).probabilities.values()) == pytest.approx(1)
 
 
-def test_val_pictures_validate_and_test_pictures_stay_unread(pool):
-    unreadable = [example("bricks", b"never decoded", split="test")]
-    card = fit(drawn_examples(range(2)) + drawn_examples([7], split="val") + unreadable, pool, **QUICK).card
-    assert (sum(card.pictures), card.quality.evaluated, card.quality.validation) == (8, 4, "the val split")
-
-
-def test_a_val_split_that_lacks_a_class_is_not_relied_on(pool):
-    quality = fit(drawn_examples(range(2)) + drawn_examples([7], split="val")[:1], pool, **QUICK).card.quality
-    assert (quality.evaluated, quality.validation) == (8, "cross-validation, since the val split lacks a class")
+@pytest.mark.parametrize(
+    ("val", "test", "validation", "evaluated", "tuned_on"),
+    [
+        (0, 0, "3-fold cross-validation", 8, 8),
+        (12, 0, "the val split", 12, 12),
+        (3, 0, "the val split", 3, 8),
+        (12, 5, "the test split", 5, 12),
+    ],
+)
+def test_val_tunes_if_it_is_large_enough_and_test_only_measures(pool, val, test, validation, evaluated, tuned_on):
+    held = drawn_examples(range(7, 10), split="val")[:val] + drawn_examples(range(10, 12), split="test")[:test]
+    model = fit(drawn_examples(range(2)) + held, pool, **QUICK)
+    assert (sum(model.card.pictures), model.report.validation, model.report.evaluated) == (8, validation, evaluated)
+    assert model.stages[0].calibration.doubt == 1 / (tuned_on + 30)
 
 
 def blotches(stretch, seed):
@@ -120,8 +128,8 @@ def test_a_small_class_is_not_swallowed_by_a_large_one(pool):
 
 def test_no_accuracy_is_claimed_when_a_class_could_not_be_held_out(pool):
     model = fit([example("ok", draw("waves", seed)) for seed in range(12)] + drawn_examples([0])[:1], pool, **QUICK)
-    assert model.card.quality.accuracy is model.stages[0].calibration.unknown_below is None
-    assert "'bricks'" in model.card.quality.validation
+    assert model.card.quality.accuracy is None
+    assert "'bricks'" in model.card.quality.warnings[-1]
 
 
 def test_a_patch_s_evidence_lies_where_the_patch_does(model):
@@ -136,7 +144,7 @@ def test_every_picture_is_learned_once_and_progress_rises_to_one(pool, count):
     random, fractions = np.random.default_rng(0), []
     examples = [example("abc"[i % 3], encode(random.integers(0, 256, (32, 32), dtype=np.uint8))) for i in range(count)]
 
-    model = train(examples, "auto", {"size": 32}, 0, pool, Progress(lambda done, _: fractions.append(round(done, 9))))
+    model = train(examples, "forest", {"size": 32}, 0, pool, Progress(lambda done, _: fractions.append(round(done, 9))))
 
     assert (model.stages[0].scorers[0].statistics.counts.sum(axis=2) == 9 * count / 3).all()
     assert file.loads(file.dumps(model)).predict(draw("waves", 0)) == model.predict(draw("waves", 0))
@@ -144,16 +152,8 @@ def test_every_picture_is_learned_once_and_progress_rises_to_one(pool, count):
     assert fractions[0] < 0.1 < 0.99 < fractions[-1] <= 1
 
 
-@pytest.mark.parametrize(("exit_margin", "answering"), [(0.1, 0), (1.0, 1)])
-def test_a_later_stage_answers_when_the_margin_is_narrow(model, pool, exit_margin, answering):
-    first, second = model.stages[0], fit(drawn_examples(range(2)), pool, **QUICK).stages[0]
-    stages = (Stage(**vars(first) | {"exit_margin": exit_margin}), second)
-    picture = draw("bricks", 100)
-    assert Model(model.card, stages).predict(picture) == Model(model.card, (stages[answering],)).predict(picture)
-
-
 def test_less_data_gets_stronger_priors_and_shallower_trees():
-    little, much = (make_recipe("auto", {}, {"a": size, "b": size}).params for size in (1, 1000))
+    little, much = (resolve({"a": size, "b": size}) for size in (1, 1000))
     assert all(little[name] > much[name] > 0 for name in ("tau", "xi", "clutter"))
     assert little["depth"] < much["depth"] == 9
 
@@ -161,7 +161,7 @@ def test_less_data_gets_stronger_priors_and_shallower_trees():
 def test_500_classes_fit_the_budget(pool):
     random = np.random.default_rng(0)
     pictures = [encode(random.integers(0, 256, (32, 32), dtype=np.uint8)) for _ in range(500)]
-    depth = make_recipe("auto", {}, dict.fromkeys(map(str, range(500)), 1000)).params["depth"]
+    depth = resolve(dict.fromkeys(map(str, range(500)), 1000))["depth"]
 
     model = fit([example(str(i), data) for i, data in enumerate(pictures)], pool, size=32, step=2, depth=depth)
 
@@ -169,4 +169,4 @@ def test_500_classes_fit_the_budget(pool):
     assert MODEL_BUDGET / 2 < model.nbytes <= MODEL_BUDGET
     assert [model.predict(pictures[i]).label for i in (0, 255, 499)] == ["0", "255", "499"]
     with pytest.raises(InvalidInputError, match="256 MB"):
-        make_recipe("auto", {"depth": depth + 1}, dict.fromkeys(model.card.labels, 1))
+        resolve(dict.fromkeys(model.card.labels, 1), depth=depth + 1)

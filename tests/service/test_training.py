@@ -1,16 +1,21 @@
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
+import safetensors.numpy
 
 from patchwood.demo.drawing import draw_archive
+from patchwood.errors import UnavailableError
 from patchwood.pictures.files import File
 from patchwood.service import jobs, models
 from patchwood.service.context import Context
 from patchwood.service.intake import Tags
+from patchwood.service.map_weights import get_map_weights
 from patchwood.service.training import JobRunner
 from patchwood.service.uploads import add_pictures
 from patchwood.settings import Settings
-from tests.helpers import QUICK
+from tests.helpers import QUICK_JOB
+from tests.pretrained import checkpoint
 
 
 @pytest.fixture
@@ -23,7 +28,7 @@ def context(tmp_path):
 
 
 def submit(context, seed=0):
-    return jobs.submit_job(context, jobs.JobRequest(dataset="parts", params=QUICK, seed=seed)).id
+    return jobs.submit_job(context, jobs.JobRequest(dataset="parts", **QUICK_JOB, seed=seed)).id
 
 
 def test_an_older_job_that_ends_late_does_not_displace_a_newer_one(context):
@@ -48,3 +53,21 @@ def test_loaded_models_are_kept_within_the_budget(context):
     first, again, _, reloaded = (models.load_model(context, "parts", version)[1] for version in "1121")
     assert first is again
     assert first is not reloaded
+
+
+def test_a_full_queue_refuses_a_job(context):
+    submit(context)
+    with pytest.raises(UnavailableError, match="PATCHWOOD_MAX_QUEUED_JOBS"):
+        submit(replace(context, settings=Settings(max_queued_jobs=1)))
+
+
+def test_a_job_uses_the_named_weights_and_keeps_descriptors_within_their_budget(context, tmp_path):
+    safetensors.numpy.save_file(checkpoint(), tmp_path / "model.safetensors")
+    context = replace(context, settings=Settings(weights=tmp_path, descriptor_cache_bytes=100_000))
+
+    JobRunner(context).run(jobs.submit_job(context, jobs.JobRequest(dataset="parts")).id)
+
+    forests = get_map_weights(context, "parts", None).forests
+    assert [(forest.features, forest.resolution) for forest in forests] == [("dinov2", 140), ("dinov2", 196)]
+    assert all(0 < forest.share < 1 for forest in forests)
+    assert 0 < sum(path.stat().st_size for path in tmp_path.glob("descriptors/*/*")) <= 100_000

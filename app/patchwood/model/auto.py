@@ -1,5 +1,6 @@
 """The method `auto`: the forest and discriminative heads, on DINOv2 from coarse to fine, or else on SIFT."""
 
+import statistics
 from collections.abc import Collection, Mapping
 from typing import Literal
 
@@ -51,16 +52,22 @@ class AutoMethod(BaseModel):
     def _on_sift(self, sizes: Collection[int]) -> Recipe:
         extractor = Sift(size=self.resolution) if self.resolution else Sift()
         forest = ForestRequest(positions=True).resolve(sizes, extractor.patches, MODEL_BUDGET * 3 // 4)
-        members = [Member(Forest, forest), Member(FisherHead, FisherHeadParams())]
+        members = [Member(Forest, forest), Member(FisherHead, FisherHeadParams(), modesty=_modesty(sizes))]
         params = {"features": Sift.name, "cascade": False, "resolution": extractor.size}
         return Recipe(params, [StagePlan(extractor, members)])
 
 
 def _token_stage(extractor: Dinov2, sizes: Collection[int], share: float) -> StagePlan:
     forest = _TOKEN_FOREST.resolve(sizes, extractor.patches, MODEL_BUDGET // 4)
+    # The class token generalizes best from very few pictures, and the patches add the texture and the small things.
     members = [
-        Member(Forest, forest, 0.1 * share),
-        Member(KernelHead, KernelHeadParams(views=[0]), 0.6 * share),
-        Member(KernelHead, KernelHeadParams(views=[1, 2, 3]), 0.3 * share),
+        Member(Forest, forest, 0.05 * share),
+        Member(KernelHead, KernelHeadParams(views=[0]), 0.6 * (1 + 1 / statistics.median(sizes)) * share),
+        Member(KernelHead, KernelHeadParams(views=[1, 2, 3]), 0.35 * share),
     ]
-    return StagePlan(extractor, members)
+    return StagePlan(extractor, [member._replace(modesty=_modesty(sizes)) for member in members])
+
+
+def _modesty(sizes: Collection[int]) -> float:
+    """A head fits its training pictures exactly, and the fewer they are, the less like them a new one is."""
+    return 1 + 2.2 / statistics.median(sizes)

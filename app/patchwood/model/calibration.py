@@ -52,7 +52,7 @@ def calibrate(members: Sequence[Member], held_out: ScoreTable, seen: ScoreTable)
 
     count, classes = len(members), seen.scores.shape[2]
     leads = np.median(np.ptp([seen.scores.max(axis=2), seen.scores.mean(axis=2)], axis=0), axis=0)[:count]
-    leads = np.maximum(leads * classes / (classes - 1), _SMALLEST_LEAD)
+    leads = np.maximum(leads * classes / (classes - 1), _SMALLEST_LEAD) / [member.modesty for member in members]
     shares = np.array([member.share for member in members]) / sum(member.share for member in members)
     allowance = shares @ [member.allowance for member in members]
 

@@ -1,6 +1,5 @@
 """Bursts, video frames and augmented copies. Held out one at a time, they would make a model look better than it is."""
 
-from collections import Counter
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -19,30 +18,32 @@ THUMBNAIL = Thumbnail(side=likeness.SIDE)
 _MOST_DIFFERENT = 0.2
 # Parts in a fixture all look alike, whatever their class. Copies are also this much closer than another class is.
 _SHARE_OF_GAP = 0.5
-# A longer run that is all of its class is cut in parts, or nothing of that class could be held out.
-_LONGEST_BURST, _PARTS = 8, 3
+# A longer run that is most of its class is cut in parts: held out whole, it would leave too little to learn from.
+_LONGEST_BURST, _MOST_OF_CLASS, _PARTS = 8, 2 / 3, 5
 _MOST_RIVALS = 4000
 
 
 class Grouping(NamedTuple):
     examples: list[Example]  # Near-duplicates now share a group.
-    cut: list[str]  # The classes that are one long run of them.
+    cut: list[str]  # The classes that are mostly one long run of them.
 
 
 def group_near_duplicates(training: Training) -> Grouping:
     """Near-duplicates are sought within each class, and join the groups that were given."""
     examples, classes = training.examples, training.classes_of(training.examples)
     links = _find_links(classes, training)
-    sizes, linked = np.bincount(classes), Counter(classes[first] for _, first, _ in links)
-    cut = [label for label, size in enumerate(sizes) if size > _LONGEST_BURST and linked[label] == size - 1]
+    runs, sizes = DisjointSet(range(len(examples))), np.bincount(classes)
+    for _, first, second in links:
+        runs.merge(first, second)
+    is_long = [runs.subset_size(i) > max(_LONGEST_BURST, _MOST_OF_CLASS * sizes[own]) for i, own in enumerate(classes)]
 
     units = DisjointSet(map(unit_of, examples))
     for _, first, second in sorted(links):
         pair = unit_of(examples[first]), unit_of(examples[second])
-        if classes[first] not in cut or sum(map(units.subset_size, pair)) <= sizes[classes[first]] / _PARTS:
+        if not is_long[first] or sum(map(units.subset_size, pair)) <= sizes[classes[first]] / _PARTS:
             units.merge(*pair)
     grouped = [replace(example, group=str(units[unit_of(example)])) for example in examples]
-    return Grouping(grouped, [training.labels[label] for label in cut])
+    return Grouping(grouped, [training.labels[label] for label in np.unique(classes[is_long])])
 
 
 def _find_links(classes: Counts, training: Training) -> list[tuple[float, int, int]]:

@@ -2,21 +2,27 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from itertools import groupby
 from typing import Protocol
 
 import safetensors.numpy
 
+from patchwood.arrays import Arrays, Floats, Pixels
 from patchwood.features.extractors import Descriptors, Extractor
-from patchwood.pictures.decode import decode
+from patchwood.pictures.decode import Mode, decode
 from patchwood.pictures.layout import Split
 
 
 def describer(read: Callable[[], bytes], max_pixels: int | None = None) -> Callable[[Extractor], Descriptors]:
     """Describe one picture with any extractors. Those that want the same pixels share a decoding."""
-    pixels = cache(lambda area, mode: decode(read(), area, max_pixels, mode))
-    return lambda extractor: extractor(pixels(extractor.area, extractor.mode))
+    decoded: dict[tuple[int, Mode], Pixels] = {}
+
+    def describe(extractor: Extractor) -> Descriptors:
+        if (wanted := (extractor.area, extractor.mode)) not in decoded:
+            decoded[wanted] = decode(read(), extractor.area, max_pixels, extractor.mode)
+        return extractor(decoded[wanted])
+
+    return describe
 
 
 class Cache(Protocol):
@@ -42,19 +48,26 @@ class Example:
         return self.describe_all([extractor])[0]
 
     def describe_all(self, extractors: Sequence[Extractor]) -> list[Descriptors]:
-        compute = describer(self.read)
+        describe = describer(self.read)
 
         def recall(extractor: Extractor) -> Descriptors:
-            if extractor.cache_key is None:
-                return compute(extractor)
-            key = f"{self.digest}-{extractor.cache_key}"
-            if stored := self.cache.get(key):
-                return Descriptors(**safetensors.numpy.load(stored))
-            descriptors = compute(extractor)
-            self.cache[key] = safetensors.numpy.save(descriptors._asdict())
-            return descriptors
+            return Descriptors(**self._recall(extractor, "", lambda: describe(extractor)._asdict()))
 
         return [recall(extractor) for extractor in extractors]
+
+    def views(self, extractor: Extractor) -> Floats:
+        """They are also kept apart from the patches, which take far longer to read."""
+        return self._recall(extractor, "-views", lambda: {"views": self.describe(extractor).views})["views"]
+
+    def _recall(self, extractor: Extractor, part: str, compute: Callable[[], Arrays]) -> Arrays:
+        if extractor.cache_key is None:
+            return compute()
+        key = f"{self.digest}-{extractor.cache_key}{part}"
+        if stored := self.cache.get(key):
+            return safetensors.numpy.load(stored)
+        arrays = compute()
+        self.cache[key] = safetensors.numpy.save(dict(arrays))
+        return arrays
 
 
 Examples = Sequence[Example]

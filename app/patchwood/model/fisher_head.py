@@ -20,9 +20,9 @@ from patchwood.model.scorer import Scores, Training
 class FisherHeadParams(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
-    trees: int = Field(4, ge=1)
+    trees: int = Field(8, ge=1)
     depth: int = Field(5, ge=0)
-    penalty: float = 0.1
+    penalty: float = 0.05
     landmarks: int = 2000
 
 

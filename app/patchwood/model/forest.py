@@ -74,7 +74,8 @@ class Forest:
         evidence = allow_for_clutter(log_densities(self._tables, patches, leaves), self.params.clutter)
         return Scores(
             classes=evidence.mean(axis=1, dtype=np.float64),
-            familiarity=float(self._overlap(leaves).max()),
+            # Where there are views of the whole picture, their heads are the better judges.
+            familiarity=None if descriptors.views.size else float(self._overlap(leaves).max()),
             evidence=evidence.reshape(-1, *descriptors.grid.shape[:2]),
         )
 

@@ -12,8 +12,8 @@ from patchwood.model.forest_params import ForestParams
 from patchwood.model.patch_space import POSITION_DIMENSIONS, PatchSpace, positions
 from patchwood.model.scorer import Training
 
-# The sample comes from about this many pictures; more would cost time and add little variety.
-_SAMPLED_PICTURES = 600
+# The sample comes from a bounded number of pictures; more would cost time and add little variety.
+_MOST_PICTURES, _FEWEST_PATCHES_EACH = 600, 50
 # Sums are rounded batch by batch, so the batches must not depend on the number of threads.
 _BATCH = 16
 
@@ -53,10 +53,10 @@ def gather_statistics(space: PatchSpace, trees: Trees, statistics: Statistics, t
 
 def _sample(size: int, training: Training, random: np.random.Generator) -> tuple[Floats, Floats, Indices]:
     """Draw an equal share from each class, as far as it has patches, so that rare ones shape the trees too."""
-    classes = len(training.labels)
+    classes, pictures = len(training.labels), min(_MOST_PICTURES, size // _FEWEST_PATCHES_EACH)
     draws: list[tuple[int, Example, int]] = []
     for label, examples in enumerate(by_class(training.examples)):
-        chosen = random.permutation(len(examples))[: -(-_SAMPLED_PICTURES // classes)]
+        chosen = random.permutation(len(examples))[: -(-pictures // classes)]
         draws += [(label, examples[i], max(size // (classes * len(chosen)), 1)) for i in chosen]
     generators = random.spawn(len(draws))
 

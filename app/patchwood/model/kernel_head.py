@@ -63,7 +63,7 @@ class KernelHead:
     @classmethod
     def fit(cls, params: KernelHeadParams, training: Training) -> Self:
         landmarks, coefficients = fit_ridge(
-            lambda example: example.describe(training.extractor).views[params.views],
+            lambda example: example.views(training.extractor)[params.views],
             _GaussianKernel,
             params.landmarks,
             params.penalty,

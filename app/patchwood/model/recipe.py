@@ -20,6 +20,7 @@ class Member(NamedTuple):
     params: BaseModel
     share: float = 1.0  # In the mix, relative to the other members of this stage and the earlier ones.
     allowance: float = 1.2  # How much it favours large classes; see `calibration`.
+    modesty: float = 1.0  # How many times smaller the leads of new pictures are than its training pictures suggest.
 
 
 class StagePlan(NamedTuple):

@@ -20,7 +20,9 @@ class Quality(BaseModel):
     """Measured on held-out pictures. The figures are null when there are too few to tell."""
 
     accuracy: float | None = Field(examples=[0.94])
-    interval: tuple[float, float] | None = Field(None, description="The accuracy's 95% interval.", examples=[[0.88, 0.97]])
+    interval: tuple[float, float] | None = Field(
+        None, description="The accuracy's 95% interval.", examples=[[0.88, 0.97]]
+    )
     balanced_accuracy: float | None = Field(description="Every class counts the same.", examples=[0.93])
     evaluated: int = Field(description="How many pictures were held out.", examples=[118])
     validation: str = Field(description="How they were.", examples=["5-fold cross-validation"])

@@ -32,7 +32,7 @@ class Subcategories:
     @classmethod
     def fit(cls, params: SubcategoryParams, training: Training) -> Self:
         def vectors(examples: Examples) -> Floats:
-            return np.stack([_vector(example.describe(training.extractor)) for example in examples])
+            return np.stack([_vector(example.views(training.extractor)) for example in examples])
 
         objects = [example for example in training.examples if example.label != params.background]
         others = [example for example in training.examples if params.background in (None, example.label)]
@@ -64,7 +64,7 @@ class Subcategories:
         return sum(array.nbytes for array in self.classifiers)
 
     def score(self, descriptors: Descriptors) -> Scores:
-        log_odds, strangeness = self.classifiers.judge(_vector(descriptors)[None])
+        log_odds, strangeness = self.classifiers.judge(_vector(descriptors.views)[None])
         scores, start = np.zeros(len(self.params.findings)), 0
         winners: list[int | None] = [None] * len(scores)
         for label, finding in enumerate(self.params.findings):
@@ -94,8 +94,8 @@ class Subcategories:
         return cls(known, classifiers)
 
 
-def _vector(descriptors: Descriptors) -> Floats:
-    return descriptors.views[:_VIEWS].ravel()
+def _vector(views: Floats) -> Floats:
+    return views[:_VIEWS].ravel()
 
 
 def _group_sizes(finding: Finding | None) -> list[int]:

@@ -12,10 +12,10 @@ from patchwood.model.held_out import ScoreTable
 # Fewer held-out pictures say too little of what is usual.
 _FEWEST_FOR_UNKNOWN, _FEWEST_FOR_EXIT = 10, 50
 # Known pictures rarely have less than this share of the median familiarity, however wide their spread.
-_SHARE_OF_MEDIAN = 0.55
+_SHARE_OF_MEDIAN = 0.6
 # The accuracy that early answers may cost, with all classes counting the same.
-_TOLERATED_LOSS = 0.005
-_NARROWEST_MARGIN = 0.3
+_TOLERATED_LOSS = 0.002
+_NARROWEST_MARGIN = 0.5
 _LEAST_FAMILIAR_PERCENT = 5
 
 

@@ -37,8 +37,8 @@ class Roles(NamedTuple):
             warnings.append(f"{name_classes(_labels(unlearned))} had no training pictures, and was left out")
         if grouping.cut:
             warnings.append(
-                f"all pictures of {name_classes(grouping.cut)} are near-duplicates, so the figures hold only for "
-                "pictures as much like them; add ones from other occasions"
+                f"most pictures of {name_classes(grouping.cut)} are nearly identical, so the figures hold only for "
+                "pictures as much like them; if they are frames of one scene, add ones from other occasions"
             )
         return cls(learning, val if can_tune else [], test or val, warnings)
 

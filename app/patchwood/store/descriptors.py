@@ -42,7 +42,7 @@ class DescriptorCache:
                 path.unlink(missing_ok=True)
 
     def _path(self, key: str) -> Path:
-        return self._folder / key[:2] / key
+        return self._folder / f"{key[:2]}/{key}"
 
 
 def _checksum(data: bytes) -> bytes:

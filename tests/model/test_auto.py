@@ -1,0 +1,106 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from patchwood.compute import ComputePool
+from patchwood.errors import UnavailableError
+from patchwood.features.extractors import Dinov2
+from patchwood.model import file
+from patchwood.model.examples import describer
+from patchwood.model.progress import Progress
+from patchwood.model.train import train
+from tests.helpers import draw, drawn_examples, encode, example
+from tests.pretrained import network
+
+COLOURS = {"red": (180, 90, 90), "green": (90, 180, 90), "blue": (90, 90, 180)}
+
+
+def speckled(colour, seed):
+    random = np.random.default_rng([seed, *colour])
+    return encode((random.normal(colour, 8) + random.normal(0, 20, (32, 32, 1))).clip(0, 255).astype(np.uint8))
+
+
+def coloured(seeds):
+    return [example(name, speckled(colour, seed)) for name, colour in COLOURS.items() for seed in seeds]
+
+
+def fit(examples, pool, **params):
+    return train(examples, "auto", params, 0, pool, Progress(), network)
+
+
+def sides_seen(model, data):
+    sides, describe = [], describer(lambda: data)
+    model.answer(lambda extractor: sides.append(extractor.side) or describe(extractor))
+    return sides
+
+
+@pytest.fixture(scope="module")
+def examples():
+    return coloured(range(20))
+
+
+@pytest.fixture(scope="module")
+def model(examples, pool):
+    return fit(examples, pool)
+
+
+def test_a_clear_picture_is_answered_at_the_low_resolution(model):
+    new = coloured(range(100, 110))
+    assert [model.predict(one.read()).label for one in new] == [one.label for one in new]
+    assert np.mean([sides_seen(model, one.read()) == [140] for one in new]) > 0.7
+    assert (model.report.accuracy, model.card.notice) == (1, None)
+
+
+def test_a_strange_picture_goes_on_and_is_unknown(model):
+    assert sides_seen(model, draw("waves", 0)) == [140, 196]
+    assert model.predict(draw("waves", 0)).unknown
+
+
+def test_without_the_cascade_only_the_exit_is_missing(model, examples, pool):
+    thorough = fit(examples, pool, cascade=False)
+    assert [(stage.calibration, stage.exit) for stage in thorough.stages] == [
+        (stage.calibration, None) for stage in model.stages
+    ]
+
+
+@pytest.mark.parametrize(("resolution", "sides"), [(None, [140, 196]), (300, [140, 294]), (100, [98])])
+def test_few_pictures_always_go_on_to_the_resolution_asked_for(pool, resolution, sides):
+    model = fit(coloured(range(2)), pool, resolution=resolution)
+    assert sides_seen(model, speckled(COLOURS["red"], 100)) == sides
+    assert model.card.params == {"features": "dinov2", "cascade": True, "resolution": sides[-1]}
+
+
+def test_the_file_holds_the_network_and_gives_the_same_answers(model):
+    loaded = file.loads(file.dumps(model))
+    assert loaded.network.digest == network().digest
+    assert loaded.predict(draw("waves", 0)) == model.predict(draw("waves", 0))
+
+
+def test_a_retrain_reads_no_known_picture_and_gives_the_same_model(model, examples):
+    def unreadable():
+        raise AssertionError("its descriptors should have been kept")
+
+    with ComputePool(1) as one:
+        assert file.dumps(fit([replace(known, read=unreadable) for known in examples[::-1]], one)) == file.dumps(model)
+
+
+def test_cached_descriptors_are_the_fresh_ones(model, examples):
+    extractor = Dinov2(side=140, network=network())
+    for cached, fresh in zip(examples[0].describe(extractor), describer(examples[0].read)(extractor), strict=True):
+        np.testing.assert_array_equal(cached, fresh, strict=True)
+
+
+def test_without_weights_it_trains_on_sift_and_says_so(pool):
+    model = file.loads(file.dumps(train(drawn_examples(range(3)), "auto", {"resolution": 128}, 0, pool, Progress())))
+    assert (model.card.features, [scorer.kind for scorer in model.stages[0].scorers]) == (
+        "sift",
+        ["forest", "fisher head"],
+    )
+    assert "no pretrained weights" in model.card.notice
+    assert np.mean([model.predict(new.read()).label == new.label for new in drawn_examples(range(100, 110))]) >= 0.85
+
+
+def test_asking_for_dinov2_without_weights_fails(pool):
+    with pytest.raises(UnavailableError):
+        train(drawn_examples([0]), "auto", {"features": "dinov2"}, 0, pool, Progress())
