@@ -30,6 +30,7 @@ def test_the_demo_learns_and_its_curl_calls_work(client, tmp_path):
     ("arguments", "variables", "cause"),
     [
         ([], {"PATCHWOOD_THREADS": "many"}, "PATCHWOOD_THREADS"),
+        ([], {"PATCHWOOD_API_KEY": "same", "PATCHWOOD_PREDICT_KEY": "same"}, "PATCHWOOD_PREDICT_KEY: it must differ"),
         (["--store", "."], {}, "catalogue.sqlite cannot be opened"),
     ],
 )

@@ -47,6 +47,18 @@ def worker(store: StoreOption = None, supervised: Annotated[bool, typer.Option(h
 
 
 @app.command()
+def key(
+    store: StoreOption = None,
+    rotate: Annotated[bool, typer.Option("--rotate", help="Replace it. The old one stops working at once.")] = False,
+) -> None:
+    """Show the key that clients send as `Authorization: Bearer KEY`."""
+    from patchwood.service.keys import Keys
+
+    keys = Keys(_settings(store=store))
+    typer.echo(keys.rotate() if rotate else keys.full())
+
+
+@app.command()
 def demo() -> None:
     """Start a server, train on drawn pictures, classify new ones, and end."""
     from patchwood.demo.tour import run_demo

@@ -1,11 +1,15 @@
 """The one family of errors. Each message names the cause and, where there is one, the remedy."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 Schema = TypeVar("Schema", bound=BaseModel)
+
+# Control characters, line breaks, lone surrogates, and the marks that reorder the text after them.
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 class PatchwoodError(Exception):
@@ -36,6 +40,19 @@ class UnavailableError(PatchwoodError):
     """The server cannot do this now; the same request may succeed later."""
 
 
+def printable(text: str) -> str:
+    """Users' text with escapes in place of whatever a terminal or a log would act on."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def undecodable(error: UnicodeError, around: int = 20) -> str:
+    """Quote the place at which bytes stopped being text."""
+    if not isinstance(error, UnicodeDecodeError):
+        return str(error)
+    excerpt = error.object[max(error.start - around, 0) : error.end + around]
+    return f"{repr(excerpt)[1:]} is not {error.encoding}"
+
+
 def describe_faults(faults: Iterable[Mapping[str, Any]]) -> str:
     """Put pydantic's validation errors in one line."""
     return "; ".join(map(_describe, faults))
@@ -50,8 +67,9 @@ def _describe(fault: Mapping[str, Any]) -> str:
 
 def refusal_of_files(failures: Sequence[tuple[str, str]], shown: int = 3) -> InvalidInputError:
     """The error for an upload in which nothing was usable, from each file's name and reason."""
-    reasons = [f"{name}: {reason}" for name, reason in failures[:shown]]
-    more = [f"And {len(failures) - shown} more files"] if len(failures) > shown else []
+    examples = {reason: name for name, reason in reversed(failures)}
+    reasons = [f"{examples[reason]}: {reason}" for reason in dict.fromkeys(reason for _, reason in failures)][:shown]
+    more = [f"And {len(failures) - len(reasons):,} more"] if len(failures) > len(reasons) else []
     return InvalidInputError(". ".join(reasons + more))
 
 

@@ -1,9 +1,20 @@
 """Every setting, each also an environment variable `PATCHWOOD_<NAME>`. docs/settings.md lists them."""
 
+import re
+from ipaddress import ip_address
 from pathlib import Path
 
 import joblib
-from pydantic import ByteSize, Field, NonNegativeInt, PositiveInt
+from pydantic import (
+    ByteSize,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationInfo,
+    field_validator,
+)
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 PREFIX = "PATCHWOOD_"
@@ -14,6 +25,8 @@ class Settings(BaseSettings):
 
     host: str = "127.0.0.1"
     port: int = Field(8000, ge=1, le=65535)
+    api_key: SecretStr | None = None
+    predict_key: SecretStr | None = None
     store: Path = Path("model_store")
     # Unlike `os.cpu_count`, joblib honours a container's CPU quota.
     threads: PositiveInt = Field(default_factory=joblib.cpu_count)
@@ -21,17 +34,49 @@ class Settings(BaseSettings):
     weights: Path | None = None
     model_cache_bytes: ByteSize = ByteSize(1024**3)
     descriptor_cache_bytes: ByteSize = ByteSize(4 * 1024**3)
+    picture_memory_bytes: ByteSize = ByteSize(1280 * 1024**2)
 
     max_upload_bytes: ByteSize = ByteSize(4 * 1024**3)
+    max_json_bytes: ByteSize = ByteSize(1024**2)
+    max_idle_seconds: PositiveFloat = 60
+    max_queued_requests: PositiveInt = 256
     max_unpacked_bytes: ByteSize = ByteSize(16 * 1024**3)
     max_picture_bytes: ByteSize = ByteSize(512 * 1024**2)
     max_pixels: PositiveInt = 210_000_000
-    max_files: PositiveInt = 500_000
+    max_table_bytes: ByteSize = ByteSize(32 * 1024**2)
+    max_files: PositiveInt = 250_000
+    max_classify_files: PositiveInt = 10_000
+    max_classes: PositiveInt = 1000
     max_trees: PositiveInt = 100
     max_depth: NonNegativeInt = 12
     max_queued_jobs: PositiveInt = 1000
 
+    @field_validator("api_key", "predict_key")
+    @classmethod
+    def _check_key(cls, key: SecretStr | None, info: ValidationInfo) -> SecretStr | None:
+        if key is None:
+            return None
+        # A key that comes from a file often brings its line end along.
+        key = SecretStr(key.get_secret_value().strip())
+        if not re.fullmatch("[!-~]+", key.get_secret_value()):
+            raise ValueError("a key is made of ASCII letters, digits and punctuation, with no spaces")
+        if key == info.data.get("api_key"):
+            raise ValueError("it must differ from PATCHWOOD_API_KEY, or it could do everything")
+        return key
+
+    @property
+    def needs_key(self) -> bool:
+        """Only a server on loopback, with no key set, does without one."""
+        try:
+            is_local = ip_address(self.host).is_loopback
+        except ValueError:
+            is_local = self.host == "localhost"
+        return not is_local or self.api_key is not None or self.predict_key is not None
+
     def environment(self) -> dict[str, str]:
         """The variables that give a child process these settings."""
-        values = self.model_dump(mode="json", exclude_none=True)
-        return {PREFIX + name.upper(): str(value) for name, value in values.items()}
+        return {
+            PREFIX + name.upper(): value.get_secret_value() if isinstance(value, SecretStr) else str(value)
+            for name, value in self
+            if value is not None
+        }

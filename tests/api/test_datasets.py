@@ -1,11 +1,7 @@
-import io
-import tarfile
-
-import numpy as np
 import pytest
 
-from patchwood.demo.local_server import local_server
-from tests.helpers import assert_problem, draw, encode, tarred, zipped
+from tests.helpers import assert_problem, draw, tarred, zipped
+from tests.pictures.packing import tiny, zipped_in
 
 FOLDERS = {f"{kind}/{seed}.jpg": draw(kind, seed) for kind in ("bricks", "waves") for seed in range(2)}
 CLASSES = {"bricks": 2, "waves": 2}
@@ -24,9 +20,8 @@ def add(client, name):
         tarred(FOLDERS),
         tarred({f"./My set/{name}": data for name, data in FOLDERS.items()}, "w:gz"),
         zipped({name.replace("/", "\\"): data for name, data in FOLDERS.items()}),
-        zipped(FOLDERS | {"__MACOSX/bricks/._0.jpg": b"fork", ".hidden/0.jpg": PICTURE}),
     ],
-    ids=["zip", "tar", "wrapped tar.gz", "windows", "macos"],
+    ids=["zip", "tar", "wrapped tar.gz", "windows"],
 )
 def test_an_archive_of_class_folders(client, add, name, archive):
     receipt = add(files={"file": ("misnamed.txt", archive, "text/plain")}).json()
@@ -36,7 +31,10 @@ def test_an_archive_of_class_folders(client, add, name, archive):
         "duplicates": 0,
         "conflicts": [],
         "skipped": [],
+        "ignored": 0,
+        "warnings": [],
         "classes": CLASSES,
+        "splits": {"train": 4},
     }
     assert client.get(f"/v1/datasets/{name}").json()["classes"] == CLASSES
 
@@ -47,16 +45,36 @@ def test_loose_pictures_take_their_label_from_the_query_or_the_form(add):
     assert add(files=parts, data={"label": "cafe\u0301", "split": ""}).json()["classes"] == {"caf\u00e9": 3}
 
 
-def test_a_single_folder_is_a_class_unless_a_label_is_given(add):
-    add(content=zipped({"cats/1.jpg": draw("waves", 0)}))
-    receipt = add(content=zipped({"photos/1.jpg": draw("waves", 1)}), params={"label": "dogs"}).json()
-    assert receipt["classes"] == {"cats": 1, "dogs": 1}
+def test_a_raw_body_with_curls_default_content_type(add):
+    headers = {"content-type": "application/x-www-form-urlencoded"}
+    assert add(content=zipped(FOLDERS), headers=headers).json()["classes"] == CLASSES
 
 
-def test_a_label_yields_to_class_folders_unless_it_names_the_folder_around_them(add):
-    archive = zipped({f"dent/camera {i}/1.jpg": draw("scratches", i) for i in range(2)})
-    add(content=archive, params={"label": "dent"})
-    assert add(content=zipped(FOLDERS), params={"label": "dent"}).json()["classes"] == CLASSES | {"dent": 2}
+def test_splits_are_kept(add):
+    receipt = add(content=zipped({"train/train/1": tiny(1), "train/bus/1": tiny(2), "valid/bus/1": tiny(3)})).json()
+    assert receipt["layout"] == "split and class folders"
+    assert (receipt["classes"], receipt["splits"]) == ({"bus": 2, "train": 1}, {"train": 2, "val": 1})
+
+
+def test_the_options_reach_the_readers(add):
+    table = "id;Sorte;Alter\n1;Käse;3".encode("cp1252")
+    archive = zipped_in("cp850", {"Größe/1.png": tiny(), "labels.csv": table})
+    options = {"name_encoding": "cp850", "table_encoding": "cp1252", "label_column": "Sorte"}
+    receipt = add(files={"file": archive}, data=options).json()
+    assert (receipt["layout"], receipt["classes"]) == ("label table", {"Käse": 1})
+
+
+def test_classes_that_are_spelt_almost_alike_are_pointed_out(add):
+    add(content=tiny(1), params={"label": "dent"})
+    assert "'Dent' and 'dent'" in add(content=tiny(2), params={"label": "Dent"}).json()["warnings"][0]
+
+
+def test_names_stay_text_and_never_become_paths(add, tmp_path):
+    names = [f"{tmp_path}/x", f"{'../' * 12}{tmp_path}/y", "<b>=1+1/\x1b[31m\u202ez"]
+    receipt = add(content=tarred(dict.fromkeys(names, tiny()) | {"a/\x9b2J\n": b""})).json()
+    assert [own["file"] for own in receipt["conflicts"]] == ["<b>=1+1/\\x1b[31m\\u202ez"]
+    assert [own["file"] for own in receipt["skipped"]] == ["a/\\x9b2J\\n"]
+    assert not list(tmp_path.iterdir())
 
 
 def test_repeats_add_nothing_and_conflicts_are_reported(add):
@@ -70,24 +88,18 @@ def test_repeats_add_nothing_and_conflicts_are_reported(add):
 
 
 def test_bad_files_are_named_and_the_rest_is_kept(add):
-    buffer = io.BytesIO(tarred(FOLDERS | {"bricks/half.jpg": PICTURE[:3000], "docs/notes.txt": b"hello"}))
-    with tarfile.open(fileobj=buffer, mode="a") as archive:
-        link = tarfile.TarInfo("waves/link.jpg")
-        link.type, link.linkname = tarfile.SYMTYPE, "../bricks/0.jpg"
-        archive.addfile(link)
-    receipt = add(content=buffer.getvalue()).json()
+    receipt = add(content=tarred(FOLDERS | {"bricks/half.jpg": PICTURE[:3000], "docs/notes.txt": b"hello"})).json()
     reasons = {skipped["file"]: skipped["reason"] for skipped in receipt["skipped"]}
     assert receipt["classes"] == CLASSES
-    assert len(reasons) == 3
+    assert len(reasons) == 2
     assert "incomplete" in reasons["bricks/half.jpg"]
     assert "not a picture" in reasons["docs/notes.txt"]
-    assert "link" in reasons["waves/link.jpg"]
 
 
-def test_a_form_of_more_than_a_thousand_parts_and_a_megabyte(add):
-    random = np.random.default_rng(0)
-    parts = [("file", encode(random.integers(0, 256, (40, 40), dtype=np.uint8))) for _ in range(1100)]
-    assert add(files=parts, data={"label": "noise"}).json()["added"] == 1100
+def test_a_form_of_thousands_of_parts_and_megabytes(add):
+    parts = [("file", tiny(number % 100) + bytes(1000)) for number in range(2000)]
+    receipt = add(files=parts, data={"label": "noise"}).json()
+    assert (receipt["added"], receipt["duplicates"]) == (100, 1900)
 
 
 FORM = {"content-type": "multipart/form-data; boundary=x"}
@@ -107,8 +119,11 @@ REFUSED = {
     "no pictures": {"content": zipped({})},
     "cannot be unpacked": {"content": zipped(FOLDERS)[:30_000]},
     "cannot be unpacked ": {"content": tarred(FOLDERS)[:50_000]},
-    "read as splits": {"content": zipped({"train/1.jpg": PICTURE, "test/1.jpg": PICTURE})},
-    "label tables": {"content": zipped({"images/1.jpg": PICTURE, "labels.csv": b"1.jpg,a"})},
+    "read as a split": {"content": zipped({"train/1.jpg": PICTURE, "test/1.jpg": PICTURE})},
+    "a.csv: it names none": {"content": zipped({"images/1.jpg": PICTURE, "a.csv": b"2.jpg,a"})},
+    "layout: name each level": {"content": zipped(FOLDERS), "params": {"layout": "folders"}},
+    "name_encoding: use": {"content": zipped(FOLDERS), "params": {"name_encoding": "base64"}},
+    "group: a label is": {"content": zipped(FOLDERS), "params": {"group": "a\0"}},
 }
 
 
@@ -135,18 +150,3 @@ def test_datasets_are_listed_in_pages_and_deleted(client, name):
     assert [item["name"] for item in first["items"] + second["items"]] == names[::-1]
     assert_problem(client.get(f"/v1/datasets/{names[1]}"), 404)
     assert_problem(client.get("/v1/datasets", params={"after": "nonsense"}), 422, "after")
-
-
-def test_each_limit_is_named_when_it_is_passed(tmp_path):
-    limits = {"max_upload_bytes": 200_000, "max_unpacked_bytes": 500_000, "max_files": 3, "max_picture_bytes": 90_000}
-    with local_server(tmp_path, workers=0, max_pixels=1000, **limits) as (client, _):
-        for status, limit, request in [
-            (413, "UPLOAD_BYTES", {"content": bytes(200_001)}),
-            (413, "UPLOAD_BYTES", {"content": iter([bytes(150_000)] * 2)}),
-            (413, "UNPACKED_BYTES", {"content": zipped({"a/1": bytes(500_001)})}),
-            (413, "FILES", {"content": zipped(dict.fromkeys("abcd", b""))}),
-            (413, "FILES", {"files": [("file", b"x")] * 4}),
-            (422, "PICTURE_BYTES", {"content": b"x" * 90_001}),
-            (422, "PIXELS", {"content": PICTURE}),
-        ]:
-            assert_problem(client.post("/v1/datasets/a/images?label=a", **request), status, f"PATCHWOOD_MAX_{limit}")

@@ -6,7 +6,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import text
 
-from patchwood.errors import ConflictError, DamagedError
+from patchwood.errors import ConflictError, DamagedError, UnavailableError
 from patchwood.store.folder import Store
 from patchwood.store.tables import Row
 
@@ -54,6 +54,25 @@ def test_a_blob_comes_back_whole_or_not_at_all(opened, tmp_path):
     path.unlink()
     with pytest.raises(DamagedError, match="missing"):
         opened.blobs.get(digest)
+
+
+def test_a_blob_is_written_again_only_if_it_is_damaged(opened, tmp_path):
+    (digest,) = opened.blobs.put([b"content"])
+    (path,) = tmp_path.rglob(digest)
+    first = path.stat()
+    opened.blobs.put([b"content"])
+    assert (path.stat().st_ino, path.stat().st_mtime_ns) == (first.st_ino, first.st_mtime_ns)
+    path.write_bytes(b"contenT")
+    opened.blobs.put([b"content"])
+    assert opened.blobs.get(digest) == b"content"
+
+
+def test_a_catalogue_that_stays_locked_is_unavailable_not_broken(opened):
+    with opened.catalogue.write() as holder, opened.catalogue.read() as other:
+        holder.connection()
+        other.execute(text("PRAGMA busy_timeout = 0"))
+        with pytest.raises(UnavailableError, match="locked"):
+            other.execute(text("DELETE FROM dataset"))
 
 
 def test_live_workers_have_distinct_names(opened, tmp_path):

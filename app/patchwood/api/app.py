@@ -4,13 +4,17 @@ import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
-from fastapi import FastAPI
+from anyio import CapacityLimiter, to_thread
+from fastapi import Depends, FastAPI
 from fastapi.responses import RedirectResponse
 
 import patchwood
 from patchwood.api import datasets, health, jobs, models, problems
+from patchwood.api.guard import BEARER, Guard
+from patchwood.api.limits import Limits
 from patchwood.model.warm import warm_up
 from patchwood.service.context import Context
+from patchwood.service.keys import Keys
 from patchwood.service.supervisor import keep_worker
 
 _DESCRIPTION = """
@@ -22,6 +26,8 @@ curl --json '{"dataset": "parts"}' 'localhost:8000/v1/jobs?wait=60'
 curl -F file=@new.jpg localhost:8000/v1/models/parts/classify
 ```
 """
+# An upload's list of files is held in memory while it is added. The others wait with their bodies on disk.
+_INTAKES_AT_ONCE = 2
 
 
 def create_app(context: Context, is_stopping: Callable[[], bool]) -> FastAPI:
@@ -30,6 +36,9 @@ def create_app(context: Context, is_stopping: Callable[[], bool]) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         app.state.context, app.state.is_stopping = context, is_stopping
+        app.state.intake_turns = CapacityLimiter(_INTAKES_AT_ONCE)
+        # Requests wait for the compute pool on these threads, and must not hold up those that do not need it.
+        to_thread.current_default_thread_limiter().total_tokens = context.settings.max_queued_requests
         app.state.warming = asyncio.create_task(asyncio.to_thread(warm_up, context.pool))
         workers = [asyncio.create_task(keep_worker(context.settings)) for _ in range(context.settings.workers)]
         yield
@@ -46,8 +55,11 @@ def create_app(context: Context, is_stopping: Callable[[], bool]) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     problems.install(app)
-    for module in (models, datasets, jobs, health):
-        app.include_router(module.router, responses=problems.RESPONSES)
+    app.add_middleware(Limits, settings=context.settings)
+    app.add_middleware(Guard, keys=Keys.required_by(context.settings))  # The last one added comes first.
+    for module in (models, datasets, jobs):
+        app.include_router(module.router, responses=problems.RESPONSES, dependencies=[Depends(BEARER)])
+    app.include_router(health.router, responses=problems.RESPONSES)
 
     @app.get("/", include_in_schema=False)
     async def home() -> RedirectResponse:

@@ -2,25 +2,29 @@
 
 from typing import Annotated
 
+from anyio import to_thread
 from fastapi import APIRouter, Query
 
 from patchwood.api import uploads
-from patchwood.api.dependencies import Service
+from patchwood.api.dependencies import IntakeTurns, Service
 from patchwood.service import datasets
-from patchwood.service.intake import Tags
 from patchwood.service.names import Name
 from patchwood.service.pages import Page, Paging
+from patchwood.service.upload_options import UploadOptions
 from patchwood.service.uploads import Receipt, add_pictures
 
 router = APIRouter(prefix="/v1/datasets", tags=["Datasets"])
 
-_TAGS = {name: str(field.description) for name, field in Tags.model_fields.items()}
+_FIELDS = {name: str(field.description) for name, field in UploadOptions.model_fields.items()}
 
 
-@router.post("/{name}/images", openapi_extra=uploads.documentation(**_TAGS))
-def add_images(context: Service, name: Name, query: Annotated[Tags, Query()], upload: uploads.Uploaded) -> Receipt:
-    """Add zip or tar archives of class folders, or loose pictures with a `label`. Makes the dataset if needed."""
-    return add_pictures(context, name, upload.files, upload.with_query(query))
+@router.post("/{name}/images", openapi_extra=uploads.documentation(**_FIELDS))
+async def add_images(
+    context: Service, name: Name, query: Annotated[UploadOptions, Query()], upload: uploads.Uploaded, turn: IntakeTurns
+) -> Receipt:
+    """Add zip or tar archives, or loose pictures with a `label`. Makes the dataset if needed."""
+    options = upload.with_query(query)
+    return await to_thread.run_sync(add_pictures, context, name, upload.files, options, limiter=turn)
 
 
 @router.get("")

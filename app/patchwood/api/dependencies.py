@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Annotated, cast
 
+from anyio import CapacityLimiter
 from fastapi import Depends, Request
 from pydantic import BaseModel, ConfigDict
 
@@ -17,6 +18,11 @@ async def _stopping(request: Request) -> Callable[[], bool]:
     return cast(Callable[[], bool], request.app.state.is_stopping)
 
 
+async def _intake_turns(request: Request) -> CapacityLimiter:
+    return cast(CapacityLimiter, request.app.state.intake_turns)
+
+
+IntakeTurns = Annotated[CapacityLimiter, Depends(_intake_turns)]
 Service = Annotated[Context, Depends(_context)]
 Stopping = Annotated[Callable[[], bool], Depends(_stopping)]
 

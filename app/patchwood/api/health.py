@@ -5,6 +5,8 @@ from pydantic import BaseModel, Field
 
 from patchwood.errors import UnavailableError
 
+PATHS = ("/healthz", "/readyz")
+
 router = APIRouter(tags=["Health"])
 
 

@@ -22,6 +22,10 @@ _STATUSES: dict[type, int] = {
 }
 
 
+class BodyError(HTTPException):
+    """A body that will not be read on. FastAPI lets only its own kind of error out of reading one."""
+
+
 class Problem(BaseModel):
     type: str = "about:blank"
     title: str = Field(examples=["Not Found"])
@@ -37,31 +41,35 @@ RESPONSES: dict[int | str, dict[str, Any]] = {
 def install(app: FastAPI) -> None:
     @app.exception_handler(errors.PatchwoodError)
     async def ours(request: Request, error: errors.PatchwoodError) -> Response:
-        status = _STATUSES.get(type(error), 500)
-        return _respond(status, str(error), {"Retry-After": "1"} if status == 503 else None)
+        status = next((_STATUSES[kind] for kind in type(error).__mro__ if kind in _STATUSES), 500)
+        return respond(status, str(error))
+
+    @app.exception_handler(BodyError)
+    async def unread(request: Request, error: BodyError) -> Response:
+        return respond(error.status_code, error.detail, error.headers)
 
     @app.exception_handler(RequestValidationError)
     async def invalid(request: Request, error: RequestValidationError) -> Response:
         faults = error.errors()
         if any(fault["type"] == "json_invalid" or tuple(fault["loc"]) == ("body",) for fault in faults):
-            return _respond(422, "the body must be a JSON object, sent as application/json (curl --json does that)")
-        return _respond(422, errors.describe_faults({**fault, "loc": fault["loc"][1:]} for fault in faults))
+            return respond(422, "the body must be a JSON object, sent as application/json (curl --json does that)")
+        return respond(422, errors.describe_faults({**fault, "loc": fault["loc"][1:]} for fault in faults))
 
     @app.exception_handler(HTTPException)
     async def unrouted(request: Request, error: HTTPException) -> Response:
         detail = f"{request.method} {request.url.path}: {error.detail}; /docs lists the routes"
-        return _respond(error.status_code, detail, error.headers)
+        return respond(error.status_code, detail, error.headers)
 
     @app.exception_handler(ClientDisconnect)
     async def abandoned(request: Request, error: ClientDisconnect) -> Response:
-        return _respond(400, "the connection closed before the body ended")
+        return respond(400, "the connection closed before the body ended")
 
     @app.exception_handler(Exception)
     async def unexpected(request: Request, error: Exception) -> Response:
-        return _respond(500, "the server failed unexpectedly; its log has the cause")
+        return respond(500, "the server failed unexpectedly; its log has the cause")
 
 
-def _respond(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
-    # A detail may quote the request, and JSON can carry lone surrogates that UTF-8 cannot.
-    problem = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail.encode(errors="replace").decode())
-    return Response(problem.model_dump_json(), status, headers, _MEDIA_TYPE)
+def respond(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
+    problem = Problem(title=HTTPStatus(status).phrase, status=status, detail=errors.printable(detail))
+    retry = {"Retry-After": "1"} if status == HTTPStatus.SERVICE_UNAVAILABLE else {}
+    return Response(problem.model_dump_json(), status, {**retry, **(headers or {})}, _MEDIA_TYPE)

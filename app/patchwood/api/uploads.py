@@ -15,12 +15,14 @@ from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
 
 from patchwood.api.dependencies import Service
-from patchwood.api.spool import IN_MEMORY_BYTES, Spool
+from patchwood.api.limits import allow_upload
 from patchwood.errors import InvalidInputError, Schema, TooLargeError, validated
 from patchwood.pictures.files import File
+from patchwood.pictures.spool import IN_MEMORY_BYTES, Spool
 from patchwood.settings import Settings
 
 _LONGEST_FIELD = 4096
+_LONGEST_NAME = 512
 _MOST_FIELDS = 16
 _HOW = "send multipart parts named `file` (curl -F file=@a.jpg), or one file as the body (curl --data-binary @a.jpg)"
 
@@ -33,10 +35,11 @@ class Upload:
     def with_query(self, query: Schema) -> Schema:
         """The query's parameters joined with the form's fields, which must not disagree."""
         given = query.model_dump(exclude_none=True)
-        for name in given.keys() & self.fields.keys():
-            if given[name] != self.fields[name]:
+        joined = validated(type(query), given | self.fields)
+        for name, value in given.items():
+            if getattr(joined, name) != value:
                 raise InvalidInputError(f"`{name}` differs between the query and the form; send it once")
-        return validated(type(query), given | self.fields)
+        return joined
 
 
 def documentation(**fields: str) -> dict[str, Any]:
@@ -50,7 +53,7 @@ def documentation(**fields: str) -> dict[str, Any]:
 
 async def _read_upload(request: Request, context: Service) -> AsyncIterator[Upload]:
     settings = context.settings
-    _check_size(int(request.headers.get("content-length", 0)), settings)
+    allow_upload(request)
     kind, options = parse_options_header(request.headers.get("content-type"))
     with closing(Spool(context.store.scratch)) as spool:
         try:
@@ -59,7 +62,6 @@ async def _read_upload(request: Request, context: Service) -> AsyncIterator[Uplo
             received = 0
             async for chunk in request.stream():
                 received += len(chunk)
-                _check_size(received, settings)
                 if received <= IN_MEMORY_BYTES:
                     body.write(chunk)
                 else:
@@ -73,13 +75,6 @@ async def _read_upload(request: Request, context: Service) -> AsyncIterator[Uplo
 
 
 Uploaded = Annotated[Upload, Depends(_read_upload)]
-
-
-def _check_size(size: int, settings: Settings) -> None:
-    if size > settings.max_upload_bytes:
-        raise TooLargeError(
-            f"the upload is larger than PATCHWOOD_MAX_UPLOAD_BYTES ({settings.max_upload_bytes:,}); send it in parts"
-        )
 
 
 class _Raw:
@@ -125,13 +120,13 @@ class _Form:
     def _end_part(self) -> None:
         name, file_name = (self._disposition.get(key, b"").decode(errors="replace") for key in (b"name", b"filename"))
         files = self._upload.files
-        part = self._spool.file(file_name or f"file {len(files) + 1}", self._start)
+        part = self._spool.file(file_name[-_LONGEST_NAME:] or f"file {len(files) + 1}", self._start)
         if name == "file":
             files.append(part)
         elif file_name or part.size > _LONGEST_FIELD or len(self._upload.fields) > _MOST_FIELDS:
             raise InvalidInputError(f"the form has a part named `{name}`; {_HOW}")
         else:
-            self._add_field(name, part.read(_LONGEST_FIELD))
+            self._add_field(name, part.read())
         if len(files) > self._max_files:
             raise TooLargeError(f"the form has more files than PATCHWOOD_MAX_FILES ({self._max_files:,})")
         self._disposition, self._start = {}, self._spool.size

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import httpx
 
 from patchwood.errors import UnavailableError
+from patchwood.service.keys import Keys
 from patchwood.settings import Settings
 
 _HOST = "127.0.0.1"
@@ -26,10 +27,11 @@ class LocalServer(NamedTuple):
 
 @contextmanager
 def local_server(store: Path, **settings: Any) -> Iterator[LocalServer]:
-    """Yield a ready server on a free loopback port. Its log is `server.log` in the store."""
+    """Yield a ready server on a free loopback port, and a client that has its key. It logs to `server.log`."""
     with socket.create_server((_HOST, 0)) as probe:
         port = probe.getsockname()[1]
-    variables = Settings(host=_HOST, port=port, store=store, **settings).environment()
+    chosen = Settings(**{"host": _HOST, "port": port, "store": store} | settings)
+    variables = chosen.environment()
     command = [sys.executable, "-P", "-m", "patchwood", "serve"]
     log = store / "server.log"
     store.mkdir(parents=True, exist_ok=True)
@@ -39,6 +41,8 @@ def local_server(store: Path, **settings: Any) -> Iterator[LocalServer]:
         httpx.Client(base_url=f"http://{_HOST}:{port}", timeout=_PATIENCE_SECONDS, trust_env=False) as client,
     ):
         try:
+            if keys := Keys.required_by(chosen):
+                client.headers["Authorization"] = f"Bearer {keys.full()}"
             if not _becomes_ready(client, process):
                 raise UnavailableError(f"the server did not start:\n{log.read_text()}")
             yield LocalServer(client, process)

@@ -4,15 +4,16 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel, Field
 
-from patchwood.errors import InvalidInputError, refusal_of_files
+from patchwood.errors import InvalidInputError, TooLargeError, refusal_of_files
 from patchwood.model.model import Prediction
 from patchwood.pictures.files import File
 from patchwood.service.context import Context
 from patchwood.service.models import load_model
+from patchwood.service.names import Printable
 
 
 class _AboutFile(BaseModel):
-    file: str = Field(examples=["a.jpg"])
+    file: Printable = Field(examples=["a.jpg"])
 
 
 class Answer(Prediction, _AboutFile):
@@ -22,7 +23,7 @@ class Answer(Prediction, _AboutFile):
 class Refusal(_AboutFile):
     """Why a file has no label."""
 
-    error: str = Field(examples=["the file is empty"])
+    error: Printable = Field(examples=["the file is empty"])
 
 
 class Classification(BaseModel):
@@ -32,12 +33,18 @@ class Classification(BaseModel):
 
 
 def classify(context: Context, name: str, version: str | None, files: Sequence[File]) -> Classification:
-    number, model = load_model(context, name, version)
     settings = context.settings
+    if len(files) > settings.max_classify_files:
+        raise TooLargeError(
+            f"the form has more files than PATCHWOOD_MAX_CLASSIFY_FILES ({settings.max_classify_files:,}); "
+            "send them in several requests"
+        )
+    number, model = load_model(context, name, version)
 
     def answer(file: File) -> Answer | Refusal:
         try:
-            prediction = model.predict(file.read(settings.max_picture_bytes), settings.max_pixels)
+            with file.picture_bytes(settings.max_picture_bytes) as data:
+                prediction = model.predict(data, settings.max_pixels)
         except InvalidInputError as error:
             return Refusal(file=file.name, error=str(error))
         return Answer(file=file.name, **dict(prediction))

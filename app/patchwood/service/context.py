@@ -9,6 +9,7 @@ from cachetools import LRUCache, cached
 from patchwood.compute import ComputePool
 from patchwood.model import file
 from patchwood.model.model import Model
+from patchwood.pictures.memory import PICTURE_MEMORY
 from patchwood.settings import Settings
 from patchwood.store.blobs import Blobs
 from patchwood.store.folder import Store
@@ -39,6 +40,7 @@ class Context:
 
     @classmethod
     def open(cls, settings: Settings) -> Self:
+        PICTURE_MEMORY.size = settings.picture_memory_bytes
         store = Store(settings.store)
         models = LoadedModels(store.blobs, settings.model_cache_bytes)
         return cls(settings, store, ComputePool(settings.threads), models)

@@ -1,133 +1,162 @@
-"""Sort an upload's files into labelled pictures and skipped files. Nothing is stored here."""
+"""Sort an upload's files into labelled pictures and skipped files. No picture is read whole here, nor stored."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from patchwood.errors import InvalidInputError, TooLargeError
-from patchwood.pictures.archives import list_archive
-from patchwood.pictures.decode import decode
+from patchwood.pictures.archives import Unpacker
 from patchwood.pictures.files import File
-from patchwood.pictures.layout import (
-    LONGEST_LABEL,
-    Layout,
-    Place,
-    Split,
-    clean_label,
-    folders_of,
-    is_clutter,
-    is_table,
-    read_layout,
-)
-from patchwood.service.context import Context
-from patchwood.store.blobs import digest_of
+from patchwood.pictures.formats import HEAD_BYTES, picture_formats
+from patchwood.pictures.layout import Layout, Split, clean_label, is_hidden, is_system_file
+from patchwood.pictures.lookup import Lookups
+from patchwood.pictures.placing import Placing, Tables, place_by_layout, place_pictures
+from patchwood.pictures.tables import TableReader, is_table
+from patchwood.service.names import Printable
+from patchwood.service.upload_options import UploadOptions
+from patchwood.settings import Settings
 
-_LOOSE = "loose pictures"
-
-
-class Tags(BaseModel):
-    """What the user says of the pictures that no folder speaks for."""
-
-    model_config = ConfigDict(extra="forbid")
-
-    label: str | None = Field(None, description="The class of loose pictures.", examples=["dent"])
-    split: Split | None = Field(None, description="Training learns from neither `val` nor `test` pictures.")
-    group: str | None = Field(
-        None, max_length=LONGEST_LABEL, description="Shared by the pictures of one object or burst."
-    )
+_WORKBOOKS = (".xlsx", ".ods")
 
 
 class Skipped(BaseModel):
-    file: str = Field(examples=["dent/7.jpg"])
-    reason: str = Field(examples=["the file is empty"])
+    file: Printable = Field(examples=["dent/7.jpg"])
+    reason: Printable = Field(examples=["the file is empty"])
 
 
 class Labelled(NamedTuple):
     file: File
-    digest: str
     label: str
     split: Split | None
     group: str | None
 
 
 @dataclass
-class Intake:
-    context: Context
-    tags: Tags
-    pictures: list[Labelled] = field(default_factory=list)
-    skipped: list[Skipped] = field(default_factory=list)
-    layouts: set[str] = field(default_factory=set)
+class _Bundle:
+    """The files of one archive, or the loose ones."""
 
-    def take(self, files: Sequence[File]) -> None:
-        settings = self.context.settings
-        loose = []
+    archive: File | None
+    pictures: list[File] = field(default_factory=list)
+    tables: list[File] = field(default_factory=list)
+
+
+class Intake:
+    def __init__(self, files: Sequence[File], options: UploadOptions, unpacker: Unpacker, settings: Settings) -> None:
+        self.pictures: list[Labelled] = []
+        self.layouts: set[str] = set()
+        self.warnings: list[str] = []
+        self.ignored = 0
+        self._options = options
+        self._reader = TableReader(
+            settings.max_table_bytes, settings.max_files, options.table_encoding or "utf-8", options.label_column
+        )
+        # Apart, so that what matters most is said first.
+        self._archives_skipped: list[Skipped] = []
+        self._pictures_skipped: list[Skipped] = []
+        self._others_skipped: list[Skipped] = []
+
+        loose, *archives = self._sort(files, unpacker)
+        everything = [picture for bundle in (loose, *archives) for picture in bundle.pictures]
+        # A table that comes beside archives may speak for their pictures.
+        shared = self._read_tables(loose.tables, everything)
+        for bundle in archives:
+            own = self._read_tables(bundle.tables, bundle.pictures)
+            self._place(bundle, Tables(shared.read + own.read, shared.failed + own.failed))
+        self._place(loose, shared)
+
+    @property
+    def skipped(self) -> list[Skipped]:
+        return self._archives_skipped + self._pictures_skipped + self._others_skipped
+
+    def skip_picture(self, file: File, reason: object) -> None:
+        self._pictures_skipped.append(_skipped(file, reason))
+
+    def _sort(self, files: Sequence[File], unpacker: Unpacker) -> list[_Bundle]:
+        bundles = [_Bundle(None)]
         for file in files:
             try:
-                entries = list_archive(file, settings.max_files, settings.max_unpacked_bytes)
-                if entries is None:
-                    loose.append(file)
-                else:
-                    self._take_archive(entries)
+                entries = None if file.name.lower().endswith(_WORKBOOKS) else unpacker.entries(file)
             except TooLargeError:
                 raise
             except InvalidInputError as error:
-                self.skipped.insert(0, Skipped(file=file.name, reason=str(error)))  # Ahead of its entries.
-        pictures = list(self._readable(loose))
-        self._label(pictures, Layout(_LOOSE, [Place(None)] * len(pictures)))
-
-    def _take_archive(self, entries: list[File]) -> None:
-        entries = [entry for entry in entries if not is_clutter(entry.name)]
-        if not entries:
-            raise InvalidInputError("the archive holds no pictures")
-        pictures = list(self._readable(entries))
-        layout = read_layout([file.name for file, _ in pictures])
-        is_one_class = len({place.label for place in layout.places} - {None}) < 2
-        # The user's label yields to class folders, unless those lie within a folder of its name.
-        if self.tags.label and (is_one_class or all(self.tags.label in folders_of(f.name) for f, _ in pictures)):
-            layout = Layout(_LOOSE, [place._replace(label=None) for place in layout.places])
-        elif is_one_class and any(is_table(entry.name) for entry in entries):
-            raise InvalidInputError("label tables are not read; put the pictures in one folder a class")
-        self._label(pictures, layout)
-
-    def _readable(self, files: list[File]) -> Iterator[tuple[File, str]]:
-        """Yield the files that decode whole, with their digests, so that training meets no bad one."""
-        settings = self.context.settings
-
-        # An archive is read on this thread, in order; only the decoding is spread.
-        def contents() -> Iterator[tuple[File, bytes]]:
-            for file in files:
-                try:
-                    yield file, file.read(settings.max_picture_bytes)
-                except InvalidInputError as error:
-                    self._skip(file, error)
-
-        def check(item: tuple[File, bytes]) -> tuple[File, str | InvalidInputError]:
-            file, data = item
-            try:
-                decode(data, wanted_pixels=1, max_pixels=settings.max_pixels)
-            except InvalidInputError as error:
-                return file, error
-            return file, digest_of(data)
-
-        for file, outcome in self.context.pool.stream(check, contents()):
-            if isinstance(outcome, str):
-                yield file, outcome
+                self._archives_skipped.append(_skipped(file, error))
+                continue
+            if entries is None:
+                self._sort_file(file, bundles[0])
             else:
-                self._skip(file, outcome)
+                bundles.append(_Bundle(file))
+                for entry in entries:
+                    self._sort_file(entry, bundles[-1])
+        return bundles
 
-    def _label(self, pictures: list[tuple[File, str]], layout: Layout) -> None:
-        for (file, digest), place in zip(pictures, layout.places, strict=True):
-            label = place.label or self.tags.label
+    def _sort_file(self, file: File, bundle: _Bundle) -> None:
+        if bundle.archive and is_system_file(file.name):
+            self.ignored += 1
+            return
+        hidden = bundle.archive and is_hidden(file.name)
+        try:
+            picture_formats(file.head(HEAD_BYTES))
+        except InvalidInputError as error:
+            if hidden:
+                self.ignored += 1
+            elif is_table(file.name):
+                bundle.tables.append(file)
+            else:
+                self._others_skipped.append(_skipped(file, error))
+            return
+        if hidden:
+            self._others_skipped.append(_skipped(file, "the file or a folder around it is hidden; rename it to add it"))
+        else:
+            bundle.pictures.append(file)
+
+    def _read_tables(self, files: list[File], pictures: list[File]) -> Tables:
+        tables, lookups = Tables([], []), Lookups(pictures)
+        for file in files:
             try:
-                if label is None:
-                    raise InvalidInputError(f"the picture has no label; {layout.remedy}")
-                split, group = place.split or self.tags.split, self.tags.group or None
-                self.pictures.append(Labelled(file, digest, clean_label(label), split, group))
-                self.layouts.add(layout.name if place.label else _LOOSE)
+                if self._options.layout:
+                    raise InvalidInputError("with `layout`, the folders give the labels")
+                tables.read.append(self._reader.read(file, lookups.around(file)))
             except InvalidInputError as error:
-                self._skip(file, error)
+                tables.failed.append((file, error.with_traceback(None)))
+        if any(table.is_sure for table in tables.read):
+            for table in [table for table in tables.read if not table.is_sure]:
+                tables.read.remove(table)
+                self._others_skipped.append(_skipped(table.file, "unlike another table, it has no `label` column"))
+        self.warnings += filter(None, (table.warning for table in tables.read))
+        return tables
 
-    def _skip(self, file: File, error: InvalidInputError) -> None:
-        self.skipped.append(Skipped(file=file.name, reason=str(error)))
+    def _place(self, bundle: _Bundle, tables: Tables) -> None:
+        archive, pictures, options = bundle.archive, bundle.pictures, self._options
+        try:
+            if not pictures:
+                raise InvalidInputError("the archive holds no pictures that can be read")
+            if archive and options.layout:
+                self._label(place_by_layout(pictures, Layout.parse(options.layout), options.label))
+            else:
+                self._label(place_pictures(pictures, tables, options.label, has_folders=archive is not None))
+        except InvalidInputError as error:
+            self._archives_skipped += [_skipped(file, error) for file in ([archive] if archive else pictures)]
+            if pictures:
+                return  # The error already tells of a table that is at fault.
+        own = set(bundle.tables)
+        self._others_skipped += [_skipped(file, error) for file, error in tables.failed if file in own]
+
+    def _label(self, placing: Placing) -> None:
+        before = len(self.pictures)
+        for file, place in placing.places.items():
+            try:
+                if place.label is None:
+                    raise InvalidInputError(f"the picture has no label: {place.problem}")
+                split = place.split or self._options.split
+                self.pictures.append(Labelled(file, clean_label(place.label), split, self._options.group))
+            except InvalidInputError as error:
+                self.skip_picture(file, error)
+        if len(self.pictures) > before:
+            self.layouts |= placing.layouts
+            self.warnings += filter(None, [placing.warning])
+
+
+def _skipped(file: File, reason: object) -> Skipped:
+    return Skipped(file=file.name, reason=str(reason))

@@ -1,9 +1,11 @@
-"""The names that users give to datasets, models and aliases."""
+"""The names that users give to datasets, models, aliases and files."""
 
 import re
 from typing import Annotated
 
-from pydantic import AfterValidator, WithJsonSchema
+from pydantic import AfterValidator, BeforeValidator, WithJsonSchema
+
+from patchwood.errors import printable
 
 _PATTERN = "^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"
 
@@ -17,3 +19,5 @@ def _check(name: str) -> str:
 Name = Annotated[
     str, AfterValidator(_check), WithJsonSchema({"type": "string", "pattern": _PATTERN, "examples": ["parts"]})
 ]
+# A file's name, or a message that quotes one, in a reply.
+Printable = Annotated[str, BeforeValidator(printable)]

@@ -1,6 +1,9 @@
 """Add pictures to a dataset."""
 
-from collections.abc import Sequence
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from typing import NamedTuple
 from uuid import UUID, uuid4
 
@@ -8,18 +11,26 @@ from pydantic import BaseModel, Field
 from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
-from patchwood.errors import refusal_of_files
+from patchwood.errors import InvalidInputError, TooLargeError, printable, refusal_of_files
+from patchwood.pictures.archives import Unpacker
+from patchwood.pictures.decode import decode
 from patchwood.pictures.files import File
 from patchwood.service.context import Context
 from patchwood.service.datasets import count_classes, select_pictures
-from patchwood.service.intake import Intake, Labelled, Skipped, Tags
+from patchwood.service.intake import Intake, Labelled, Skipped
+from patchwood.service.names import Printable
+from patchwood.service.upload_options import UploadOptions
 from patchwood.store.tables import DatasetRow, LabelRow, PictureRow
+
+_ROWS_AT_ONCE = 5000
+
+_Stored = tuple[str, Labelled]  # With its digest.
 
 
 class Conflict(BaseModel):
     """A picture that the dataset holds with another label, split or group, which it keeps."""
 
-    file: str = Field(examples=["ok/12.jpg"])
+    file: Printable = Field(examples=["ok/12.jpg"])
     reason: str = Field(examples=["the dataset already has this picture with the label 'dent', not 'ok'"])
 
 
@@ -43,60 +54,109 @@ class Receipt(BaseModel):
     duplicates: int = Field(description="Pictures that were there already, just as sent.", examples=[1])
     conflicts: list[Conflict]
     skipped: list[Skipped]
+    ignored: int = Field(description="Files that systems and tools keep for themselves.", examples=[0])
+    warnings: list[Printable] = Field(examples=[[]])
     classes: dict[str, int] = Field(description="The whole dataset, now.", examples=[{"dent": 58, "ok": 60}])
+    splits: dict[str, int] = Field(description="The whole dataset, now.", examples=[{"train": 118}])
 
 
-def add_pictures(context: Context, name: str, files: Sequence[File], tags: Tags) -> Receipt:
+def add_pictures(context: Context, name: str, files: Sequence[File], options: UploadOptions) -> Receipt:
     """Add every usable picture in one transaction, making the dataset if needed."""
-    intake = Intake(context, tags)
-    intake.take(files)
-    if not intake.pictures:
+    settings, store = context.settings, context.store
+    encoding = options.name_encoding or "utf-8"
+    with closing(Unpacker(store.scratch, settings.max_files, settings.max_unpacked_bytes, encoding)) as unpacker:
+        intake = Intake(files, options, unpacker, settings)
+        with store.catalogue.read() as session:
+            _check_classes(session, name, intake.pictures, settings.max_classes)
+        stored = list(_store(context, intake))
+    if not stored:
         raise refusal_of_files([(skipped.file, skipped.reason) for skipped in intake.skipped])
+    store.blobs.sync(digest for digest, _ in stored)
 
-    # The blobs are durable before any row names them.
-    limit = context.settings.max_picture_bytes
-    context.store.blobs.put(picture.file.read(limit) for picture in intake.pictures)
-
-    with context.store.catalogue.write() as session:
+    with store.catalogue.write() as session:
+        # Another upload may have added classes meanwhile.
+        _check_classes(session, name, (picture for _, picture in stored), settings.max_classes)
         dataset = session.scalar(select(DatasetRow).filter_by(name=name)) or DatasetRow(id=uuid4(), name=name)
         session.add(dataset)
         held = {digest: _Held(*own) for digest, *own in session.execute(select_pictures(dataset))}
         new, conflicts = [], []
-        for picture in intake.pictures:
-            if picture.digest not in held:
-                held[picture.digest] = _Held(picture.label, picture.split, picture.group)
-                new.append(picture)
-            elif reason := held[picture.digest].disagreement(picture):
+        for digest, picture in stored:
+            if digest not in held:
+                held[digest] = _Held(picture.label, picture.split, picture.group)
+                new.append((digest, picture))
+            elif reason := held[digest].disagreement(picture):
                 conflicts.append(Conflict(file=picture.file.name, reason=reason))
         if new:
             _insert(session, dataset, new)
-        return Receipt(
-            layout=" and ".join(sorted(intake.layouts)),
-            added=len(new),
-            duplicates=len(intake.pictures) - len(new) - len(conflicts),
-            conflicts=conflicts,
-            skipped=intake.skipped,
-            classes=count_classes(session, dataset),
-        )
+        classes = count_classes(session, dataset)
+    return Receipt(
+        layout=" and ".join(sorted(intake.layouts)),
+        added=len(new),
+        duplicates=len(stored) - len(new) - len(conflicts),
+        conflicts=conflicts,
+        skipped=intake.skipped,
+        ignored=intake.ignored,
+        warnings=[*intake.warnings, *_warn_of_similar(classes, {picture.label for _, picture in new})],
+        classes=classes,
+        splits=Counter(own.split or "train" for own in held.values()),
+    )
 
 
-def _insert(session: Session, dataset: DatasetRow, pictures: list[Labelled]) -> None:
+def _check_classes(session: Session, dataset: str, pictures: Iterable[Labelled], most: int) -> None:
+    existing = set(session.scalars(select(LabelRow.name).join(DatasetRow).where(DatasetRow.name == dataset)))
+    count = len(existing | {picture.label for picture in pictures})
+    if count > max(most, len(existing)):
+        raise TooLargeError(f"the dataset would have {count:,} classes, more than PATCHWOOD_MAX_CLASSES ({most:,})")
+
+
+def _store(context: Context, intake: Intake) -> Iterator[_Stored]:
+    """Keep the pictures that decode whole, so that training meets no bad one. Each is read once."""
+    settings = context.settings
+
+    def store(picture: Labelled) -> tuple[str | None, str | None]:
+        try:
+            with picture.file.picture_bytes(settings.max_picture_bytes) as data:
+                decode(data, wanted_pixels=1, max_pixels=settings.max_pixels)
+                return context.store.blobs.write(data), None
+        except InvalidInputError as error:
+            return None, str(error)
+
+    for picture, (digest, fault) in zip(intake.pictures, context.pool.stream(store, intake.pictures), strict=True):
+        if digest:
+            yield digest, picture
+        else:
+            intake.skip_picture(picture.file, fault)
+
+
+def _warn_of_similar(classes: Iterable[str], added: set[str]) -> Iterator[str]:
+    """They stay apart, since "a" and "A" are two classes of letters."""
+    similar = defaultdict(list)
+    for label in classes:
+        similar[unicodedata.normalize("NFKC", label).casefold().rstrip(".")].append(label)
+    for labels in similar.values():
+        if len(labels) > 1 and added.intersection(labels):
+            listed = " and ".join(f"'{label}'" for label in labels)
+            yield f"{listed} are separate classes, though they differ only in letter case, width or a final full stop"
+
+
+def _insert(session: Session, dataset: DatasetRow, pictures: list[_Stored]) -> None:
     labels: dict[str, UUID] = {
         label.name: label.id for label in session.scalars(select(LabelRow).filter_by(dataset_id=dataset.id))
     }
-    for name in {picture.label for picture in pictures} - labels.keys():
+    for name in {picture.label for _, picture in pictures} - labels.keys():
         labels[name] = uuid4()
         session.add(LabelRow(id=labels[name], dataset_id=dataset.id, name=name))
     session.flush()
-    rows = [
-        {
-            "dataset_id": dataset.id,
-            "digest": picture.digest,
-            "file_name": picture.file.name,
-            "label_id": labels[picture.label],
-            "split": picture.split,
-            "group": picture.group,
-        }
-        for picture in pictures
-    ]
-    session.execute(insert(PictureRow), rows)
+    for start in range(0, len(pictures), _ROWS_AT_ONCE):
+        rows = [
+            {
+                "dataset_id": dataset.id,
+                "digest": digest,
+                "file_name": printable(picture.file.name),
+                "label_id": labels[picture.label],
+                "split": picture.split,
+                "group": picture.group,
+            }
+            for digest, picture in pictures[start : start + _ROWS_AT_ONCE]
+        ]
+        session.execute(insert(PictureRow), rows)

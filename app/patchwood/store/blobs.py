@@ -2,13 +2,16 @@
 
 import hashlib
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from obstore.exceptions import BaseError
 from obstore.store import LocalStore
 
 from patchwood.errors import DamagedError, UnavailableError
+
+_BLOCK_BYTES = 1024**2
 
 
 def digest_of(data: bytes) -> str:
@@ -22,19 +25,24 @@ class Blobs:
 
     def put(self, contents: Iterable[bytes]) -> list[str]:
         """Store each one and return the digests. By then all would survive a power cut."""
-        digests = []
-        try:
-            for data in contents:
-                digests.append(digest_of(data))
-                self._store.put(_key(digests[-1]), data, use_multipart=False)
-            # obstore renames files into place, but never syncs them.
-            files = [self._folder / _key(digest) for digest in digests]
+        digests = [self.write(data) for data in contents]
+        self.sync(digests)
+        return digests
+
+    def write(self, data: bytes) -> str:
+        """Store it, unless it is there and sound, and return its digest. No row may name it before `sync`."""
+        digest = digest_of(data)
+        with _writing():
+            if not _holds(self._folder / _key(digest), data):
+                self._store.put(_key(digest), data, use_multipart=False)
+        return digest
+
+    def sync(self, digests: Iterable[str]) -> None:
+        """obstore renames files into place, but never syncs them."""
+        files = {self._folder / _key(digest) for digest in digests}
+        with _writing():
             for path in (*files, *{file.parent for file in files}, self._folder):
                 _sync(path)
-        except (BaseError, OSError) as error:
-            cause = str(error).partition("\n")[0]
-            raise UnavailableError(f"the store cannot be written; check its disk ({cause})") from error
-        return digests
 
     def get(self, digest: str) -> bytes:
         try:
@@ -48,6 +56,23 @@ class Blobs:
 
 def _key(digest: str) -> str:
     return f"{digest[:2]}/{digest}"
+
+
+def _holds(path: Path, data: bytes) -> bool:
+    if not path.exists() or path.stat().st_size != len(data):
+        return False
+    with path.open("rb") as file:
+        starts = range(0, len(data), _BLOCK_BYTES)
+        return all(file.read(_BLOCK_BYTES) == data[start : start + _BLOCK_BYTES] for start in starts)
+
+
+@contextmanager
+def _writing() -> Iterator[None]:
+    try:
+        yield
+    except (BaseError, OSError) as error:
+        cause = str(error).partition("\n")[0]
+        raise UnavailableError(f"the store cannot be written; check its disk ({cause})") from error
 
 
 def _sync(path: Path) -> None:

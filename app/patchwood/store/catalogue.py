@@ -2,16 +2,18 @@
 
 from contextlib import AbstractContextManager
 from pathlib import Path
+from sqlite3 import SQLITE_BUSY, SQLITE_FULL
 from sqlite3 import Connection as SqliteConnection
 
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
 from sqlalchemy import URL, Connection, create_engine, event
+from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.exc import DatabaseError
 from sqlalchemy.orm import Session, sessionmaker
 
-from patchwood.errors import ConflictError, DamagedError
+from patchwood.errors import ConflictError, DamagedError, UnavailableError
 
 _LOCK_TIMEOUT_SECONDS = 60
 
@@ -25,6 +27,7 @@ class Catalogue:
         self.engine = create_engine(location, max_overflow=-1, connect_args={"timeout": _LOCK_TIMEOUT_SECONDS})
         event.listen(self.engine, "connect", _configure)
         event.listen(self.engine, "begin", _begin)
+        event.listen(self.engine, "handle_error", _translate)
         self._readers = sessionmaker(self.engine)
         self._writers = sessionmaker(self.engine.execution_options(writes=True), expire_on_commit=False)
 
@@ -58,3 +61,9 @@ def _begin(connection: Connection) -> None:
     # A transaction that reads first and asks for the write lock later fails instead of waiting.
     writes = connection.get_execution_options().get("writes")
     connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
+
+
+def _translate(context: ExceptionContext) -> None:
+    error = context.original_exception
+    if getattr(error, "sqlite_errorcode", None) in (SQLITE_BUSY, SQLITE_FULL):
+        raise UnavailableError(f"the catalogue cannot be written now ({error})") from error

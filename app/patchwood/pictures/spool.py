@@ -1,11 +1,13 @@
-"""One request's files, end to end in one buffer that moves to disk when it grows."""
+"""Files end to end in one buffer that moves to disk when it grows."""
 
 import io
 import threading
+from contextlib import suppress
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
-from typing import Any
+from typing import IO, cast
 
+from patchwood.errors import UnavailableError
 from patchwood.pictures.files import File
 
 IN_MEMORY_BYTES = 1024**2
@@ -20,13 +22,17 @@ class Spool:
         self.size = 0
 
     def append(self, data: bytes) -> None:
-        self._buffer.seek(self.size)
-        self.size += self._buffer.write(data)
+        try:
+            self._buffer.seek(self.size)
+            self.size += self._buffer.write(data)
+            self._buffer.flush()
+        except OSError as error:
+            raise UnavailableError(f"the upload cannot be held; check the store's disk ({error.strerror})") from error
 
     def file(self, name: str, start: int) -> File:
         """What was appended since `start`."""
         size = self.size - start
-        return File(name, size, lambda: io.BufferedReader(_Window(self, start, size)))
+        return File(name, size, lambda: cast(IO[bytes], _Window(self, start, size)))
 
     def read(self, start: int, size: int) -> bytes:
         with self._lock:
@@ -34,10 +40,11 @@ class Spool:
             return self._buffer.read(size)
 
     def close(self) -> None:
-        self._buffer.close()
+        with suppress(OSError):  # On a full disk, what could not be written is not wanted any more.
+            self._buffer.close()
 
 
-class _Window(io.RawIOBase):
+class _Window(io.BufferedIOBase):
     """A part of the spool as a file of its own, since zipfile has to seek."""
 
     def __init__(self, spool: Spool, start: int, size: int) -> None:
@@ -56,8 +63,8 @@ class _Window(io.RawIOBase):
         self._position = position
         return position
 
-    def readinto(self, buffer: Any) -> int:
-        size = max(min(len(buffer), self._size - self._position), 0)
-        buffer[:size] = self._spool.read(self._start + self._position, size)
-        self._position += size
-        return size
+    def read(self, size: int | None = -1) -> bytes:
+        left = max(self._size - self._position, 0)
+        data = self._spool.read(self._start + self._position, left if size is None or size < 0 else min(size, left))
+        self._position += len(data)
+        return data
