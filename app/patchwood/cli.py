@@ -54,6 +54,7 @@ def key(
     """Show the key that clients send as `Authorization: Bearer KEY`."""
     from patchwood.service.keys import Keys
 
+    _log_to_stderr()
     keys = Keys(_settings(store=store))
     typer.echo(keys.rotate() if rotate else keys.full())
 

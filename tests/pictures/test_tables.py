@@ -29,6 +29,7 @@ SAME = {
     "pandas' row numbers": ",id,species\n8,007,cat\n7,8,dog\n",
     "whole paths": "path,label\nC:\\data\\images\\007.jpg,cat\ns3://bucket/images/8.jpg,dog\n",
     "Roboflow": "filename, cat, dog, label\n007.jpg, 1, 0, 0\n8.jpg, 0, 1, 0\n",
+    "NumPy's numbers": "file,cat,dog\n007.jpg,1.0,0.0\n8.jpg,0.000e+00,1.000e+00\n",
     "another language": "Datei;Klasse\n007.jpg;cat\n8.jpg;dog\n",
     "a repeated row": "file,label\n007.jpg,cat\n8.jpg,dog\n8.jpg,dog\n8.jpg,\n",
     "a first row without its picture": "gone.jpg,fox\n007.jpg,cat\n8.jpg,dog\n",
@@ -81,9 +82,19 @@ def test_a_competitions_test_pictures_get_no_made_up_labels():
     assert reasons(intake).keys() == {"test/2.jpg", "test.csv", "sample_submission.csv"}
 
 
+def test_a_column_that_is_merely_left_over_in_one_table_is_no_label():
+    pictures = ["train/1.jpg", "test/1.jpg"]
+    tables = {"train.csv": "id,width,breed\n1,640,cat", "test.csv": "id,width\n1,480"}
+    assert "`label_column`" in reasons(take_zip(pictures, tables))["set.zip"]
+    assert places(take_zip(pictures, tables, label_column="breed")) == {"train/1.jpg": "cat train"}
+
+
 def test_a_table_may_come_beside_archives_and_loose_pictures():
     files = {"a.zip": zipped({"images/1.jpg": tiny()}), "2.jpg": tiny(), "labels.csv": b"1.jpg,cat\n2.jpg,dog"}
-    assert places(take(files)) == {"images/1.jpg": "cat", "2.jpg": "dog"}
+    assert places(take(files | {"b.zip": zipped({"unlisted/3.jpg": tiny()})})) == {
+        "images/1.jpg": "cat",
+        "2.jpg": "dog",
+    }
 
 
 def test_a_table_and_class_folders():
@@ -114,6 +125,13 @@ def test_a_bad_row_costs_only_its_own_picture(row, cause):
     assert cause in reasons(intake)["images/8.jpg"]
 
 
+def test_a_slip_in_a_label_makes_no_class():
+    labels = dict(enumerate(["Cat", "cat", "cat", "cat.", "a", "A"], start=11))
+    intake = read("".join(f"{n}.jpg,{label}\n" for n, label in labels.items()), pictures=[f"{n}.jpg" for n in labels])
+    assert list(places(intake).values()) == ["cat", "cat", "a", "A"]
+    assert "'Cat' differs from 'cat'" in reasons(intake)["11.jpg"]
+
+
 def test_rows_that_fit_no_picture_or_several_are_reported():
     intake = read("file,label\na/1.jpg,cat\n2.jpg,dog\nc/1.jpg,dog", pictures=["a/1.jpg", "a/2.jpg", "b/2.jpg"])
     assert places(intake) == {"a/1.jpg": "cat"}
@@ -124,7 +142,8 @@ def test_rows_that_fit_no_picture_or_several_are_reported():
 @pytest.mark.parametrize(
     ("name", "text", "cause"),
     [
-        ("a.csv", "id,breed,age\n7,cat,1\n8,dog,2", "'breed', 'age'); send `label_column`"),
+        ("a.csv", "id,breed,age\n7,cat,1\n8,dog,2", "'breed', 'age' as `label_column`"),
+        ("a.csv", "file,cat,dog\n8.jpg,#N/A,1", "only 0 and 1 in 'cat'"),
         ("a.csv", "file,label,note\n8.jpg,,old", "gives it no label"),
         ("a.csv", "file,cat,dog\n8.jpg,1,1", "2 labels"),
         ("a.csv", "file,label\nother.jpg,cat", "names none of the pictures"),

@@ -16,8 +16,8 @@ _PICTURE = "(file|image|img|picture|photo)s?"
 _FILE_HEADINGS = (f"({_PICTURE})*paths?", f"({_PICTURE})+(names?)?", f"({_PICTURE})+id(code)?", "name", "id")
 _LABEL_HEADINGS = ("labels?", "(class|label|category|tag)(es|s)?(names?)?|categories|target")
 _MOST_TITLE_ROWS = 50
-_YES = {"1", "1.0", "true", "True", "TRUE"}
-_NO = {"0", "0.0", "false", "False", "FALSE"}
+_YES = re.compile(r"1(\.0*)?(e\+?0+)?|true", re.IGNORECASE)
+_NO = re.compile(r"0(\.0*)?(e\+?0+)?|false", re.IGNORECASE)
 
 
 class NoLabelsError(InvalidInputError):
@@ -38,7 +38,7 @@ class Columns(NamedTuple):
 
     def labels_in(self, row: Row) -> list[str]:
         if self.header and len(self.labels) > 1:
-            labels = [self.header.cell(column) for column in self.labels if row.cell(column) in _YES]
+            labels = [self.header.cell(column) for column in self.labels if _YES.fullmatch(row.cell(column))]
         else:
             labels = [label for label in row.cell(self.labels[0]).split(SEVERAL) if label]
         return [unicodedata.normalize("NFC", label) for label in labels]
@@ -58,23 +58,31 @@ def find_columns(rows: Sequence[Row], lookup: Lookup, label_heading: str | None)
 
     named = _label_columns(headings, label_heading)
     if label_heading and not named:
-        raise InvalidInputError(f"it has no column '{label_heading}'{_listed(headings)}")
+        raise InvalidInputError(f"it has no column '{label_heading}' beside the file's")
     filled = [column for column in headings if column in values]
     splits = (c for c in filled if _word(headings[c]) == "split" or all(map(plain_split, values[c])))
     split = next((column for column in splits if column not in named), None)
     others = [column for column in filled if column != split]
 
-    if header and not label_heading and len(others) > 1 and all(values[c] <= _YES | _NO for c in others):
-        flags = Columns(header, file, split, others, is_sure=True)
-        if not named or all(len(flags.labels_in(row)) == 1 for row in body):
-            return flags
+    flags = [c for c in others if all(_YES.fullmatch(cell) or _NO.fullmatch(cell) for cell in values[c])]
+    if header and not label_heading and len(flags) == len(others) > 1:
+        by_class = Columns(header, file, split, flags, is_sure=True)
+        if not named or all(len(by_class.labels_in(row)) == 1 for row in body):
+            return by_class
     labels = named or [column for column in others if not _best({column: headings[column]}, _FILE_HEADINGS)] or others
     if not labels:
         raise NoLabelsError("it names pictures, but has no column of labels")
     if len(labels) > 1:
-        remedy = "send `label_column`" if header else "give it the header `filename,label`"
-        raise InvalidInputError(f"several of its columns could be the label{_listed(headings)}; {remedy}")
+        raise InvalidInputError(f"several of its columns could be the label; {_remedy(headings, labels, flags)}")
     return Columns(header, file, split, labels, is_sure=bool(named))
+
+
+def _remedy(headings: dict[int, str], labels: list[int], flags: list[int]) -> str:
+    if not any(headings.values()):
+        return "give it the header `filename,label`"
+    remedy = f"send one of {_listed(headings)} as `label_column`"
+    odd = {column: headings[column] for column in labels if column not in flags}
+    return f"{remedy}, or for a column a class, leave only 0 and 1 in {_listed(odd)}" if flags and odd else remedy
 
 
 def _below(header: Row | None, rows: Sequence[Row]) -> Sequence[Row]:
@@ -127,5 +135,4 @@ def _word(heading: str) -> str:
 
 
 def _listed(headings: dict[int, str], most: int = 10) -> str:
-    names = [f"'{heading[:40]}'" for heading in headings.values() if heading][:most]
-    return f" (it has {', '.join(names)})" if names else ""
+    return ", ".join(f"'{heading[:40]}'" for heading in list(headings.values())[:most])

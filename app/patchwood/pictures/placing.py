@@ -7,7 +7,7 @@ from patchwood.errors import InvalidInputError
 from patchwood.pictures.columns import NoLabelsError
 from patchwood.pictures.files import File
 from patchwood.pictures.layout import Folders, Layout, Place, find_layout, find_splits, folders_of
-from patchwood.pictures.tables import Table, joined
+from patchwood.pictures.tables import Tables, joined
 
 LOOSE = "loose pictures"
 _TABLE = "label table"
@@ -17,11 +17,6 @@ class Placing(NamedTuple):
     places: dict[File, Place]
     layouts: set[str]
     warning: str | None = None
-
-
-class Tables(NamedTuple):
-    read: list[Table]
-    failed: list[tuple[File, InvalidInputError]]
 
 
 def place_pictures(pictures: Sequence[File], tables: Tables, label: str | None, *, has_folders: bool) -> Placing:
@@ -38,7 +33,7 @@ def place_pictures(pictures: Sequence[File], tables: Tables, label: str | None, 
     places = {picture: by_path[path] for picture, path in folders.items()}
     has_classes = len({place.label for place in by_path.values()} - {None}) > 1
 
-    if listed:
+    if listed or (tables.read and not has_classes):
         return _by_tables(places, listed, tables, label, layout.name if has_classes else None)
     _check_unread_tables(tables, has_classes=has_classes, has_label=label is not None)
     if label is not None and not has_classes:

@@ -1,15 +1,17 @@
 """Label tables, in CSV or JSON Lines: what their rows say about the pictures."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
 from patchwood.errors import InvalidInputError, TooLargeError, undecodable
 from patchwood.pictures.columns import Columns, NoLabelsError, find_columns
 from patchwood.pictures.files import File
-from patchwood.pictures.layout import Place, parts_of
-from patchwood.pictures.lookup import Lookup
+from patchwood.pictures.layout import Place, folders_of, parts_of
+from patchwood.pictures.lookup import Lookup, Lookups
 from patchwood.pictures.rows import Row, csv_rows, json_rows
 from patchwood.pictures.splits import Split, plain_split
 
@@ -21,8 +23,14 @@ _UNREAD = re.compile(r"\.(xlsx?|ods|numbers|parquet|json)$", re.IGNORECASE)
 class Table(NamedTuple):
     file: File
     places: dict[File, Place]
+    heading: str
     is_sure: bool
     warning: str | None
+
+
+class Tables(NamedTuple):
+    read: list[Table]
+    failed: list[tuple[File, InvalidInputError]]
 
 
 def is_table(name: str) -> bool:
@@ -49,15 +57,32 @@ class TableReader:
     encoding: str
     label_column: str | None
 
-    def read(self, file: File, lookup: Lookup) -> Table:
+    def read(self, files: Iterable[File], pictures: Iterable[File]) -> Tables:
+        tables, lookups = Tables([], []), Lookups(pictures)
+        for file in files:
+            try:
+                tables.read.append(self._read(file, lookups.around(file)))
+            except InvalidInputError as error:
+                tables.failed.append((file, error.with_traceback(None)))
+
+        # A competition's test table has its training table's columns, less the labels. What is left is no label.
+        is_in_doubt = any(not isinstance(error, NoLabelsError) for _, error in tables.failed)
+        if is_in_doubt or len({table.heading for table in tables.read}) > 1:
+            doubt = InvalidInputError("it has no column `label`, and the other tables differ; send `label_column`")
+            unsure = [(table.file, doubt) for table in tables.read if not table.is_sure]
+            return Tables([table for table in tables.read if table.is_sure], tables.failed + unsure)
+        return tables
+
+    def _read(self, file: File, lookup: Lookup) -> Table:
         rows = self._rows(file, lookup)
         columns = find_columns(rows, lookup, self.label_column)
         split = _split_in_name(file.name)
         places: dict[File, Place] = {}
         absent, unclear = [], set()
+        find = cache(lambda name: _in_split(lookup.find(name), split))
         for row in columns.body(rows):
             name = row.cell(columns.file)
-            pictures = lookup.find(name)
+            pictures = find(name)
             if len(pictures) == 1:
                 places[pictures[0]] = joined(places.get(pictures[0]), _place(file, row, columns, split))
             elif not pictures:
@@ -75,7 +100,8 @@ class TableReader:
         if absent:
             first = f"'{absent[0].cell(columns.file)[:100]}' in line {absent[0].line}"
             warning = f"{len(absent):,} of the rows in {file.name} name no picture of the upload, such as {first}"
-        return Table(file, places, columns.is_sure, warning)
+        heading = columns.header.cell(columns.labels[0]).casefold() if columns.header else ""
+        return Table(file, places, heading, columns.is_sure, warning)
 
     def _rows(self, file: File, lookup: Lookup) -> list[Row]:
         if _UNREAD.search(file.name):
@@ -101,6 +127,13 @@ class TableReader:
 def _split_in_name(name: str) -> Split | None:
     splits = set(filter(None, map(plain_split, re.split(r"[\W_]", parts_of(name)[-1]))))
     return splits.pop() if len(splits) == 1 else None
+
+
+def _in_split(pictures: list[File], split: Split | None) -> list[File]:
+    """Of pictures with one name, train.csv means that in the folder train."""
+    if len(pictures) < 2 or split is None:
+        return pictures
+    return [picture for picture in pictures if split in map(plain_split, folders_of(picture.name))] or pictures
 
 
 def _place(table: File, row: Row, columns: Columns, split: Split | None) -> Place:

@@ -11,10 +11,10 @@ from patchwood.pictures.archives import Unpacker
 from patchwood.pictures.files import File
 from patchwood.pictures.formats import HEAD_BYTES, picture_formats
 from patchwood.pictures.layout import Layout, Split, clean_label, is_hidden, is_system_file
-from patchwood.pictures.lookup import Lookups
-from patchwood.pictures.placing import Placing, Tables, place_by_layout, place_pictures
-from patchwood.pictures.tables import TableReader, is_table
+from patchwood.pictures.placing import Placing, place_by_layout, place_pictures
+from patchwood.pictures.tables import TableReader, Tables, is_table
 from patchwood.service.names import Printable
+from patchwood.service.spelling import DIFFERENCE, similar_labels
 from patchwood.service.upload_options import UploadOptions
 from patchwood.settings import Settings
 
@@ -65,6 +65,7 @@ class Intake:
             own = self._read_tables(bundle.tables, bundle.pictures)
             self._place(bundle, Tables(shared.read + own.read, shared.failed + own.failed))
         self._place(loose, shared)
+        self._skip_misspelt()
 
     @property
     def skipped(self) -> list[Skipped]:
@@ -112,18 +113,10 @@ class Intake:
             bundle.pictures.append(file)
 
     def _read_tables(self, files: list[File], pictures: list[File]) -> Tables:
-        tables, lookups = Tables([], []), Lookups(pictures)
-        for file in files:
-            try:
-                if self._options.layout:
-                    raise InvalidInputError("with `layout`, the folders give the labels")
-                tables.read.append(self._reader.read(file, lookups.around(file)))
-            except InvalidInputError as error:
-                tables.failed.append((file, error.with_traceback(None)))
-        if any(table.is_sure for table in tables.read):
-            for table in [table for table in tables.read if not table.is_sure]:
-                tables.read.remove(table)
-                self._others_skipped.append(_skipped(table.file, "unlike another table, it has no `label` column"))
+        if self._options.layout:
+            self._others_skipped += [_skipped(file, "with `layout`, the folders give the labels") for file in files]
+            return Tables([], [])
+        tables = self._reader.read(files, pictures)
         self.warnings += filter(None, (table.warning for table in tables.read))
         return tables
 
@@ -156,6 +149,19 @@ class Intake:
         if len(self.pictures) > before:
             self.layouts |= placing.layouts
             self.warnings += filter(None, [placing.warning])
+
+    def _skip_misspelt(self) -> None:
+        """Merging could be as wrong as making a class of a slip, so the rarer spelling is left to the user."""
+        groups = similar_labels(picture.label for picture in self.pictures)
+        usual = {rarer: commonest for commonest, *others in groups for rarer in others}
+        for picture in self.pictures:
+            if picture.label in usual:
+                self.skip_picture(
+                    picture.file,
+                    f"its label '{picture.label}' differs from '{usual[picture.label]}' {DIFFERENCE}; "
+                    "spell them alike or, if it is another class, send that in an upload of its own",
+                )
+        self.pictures = [picture for picture in self.pictures if picture.label not in usual]
 
 
 def _skipped(file: File, reason: object) -> Skipped:

@@ -1,7 +1,6 @@
 """Add pictures to a dataset."""
 
-import unicodedata
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from typing import NamedTuple
@@ -19,6 +18,7 @@ from patchwood.service.context import Context
 from patchwood.service.datasets import count_classes, select_pictures
 from patchwood.service.intake import Intake, Labelled, Skipped
 from patchwood.service.names import Printable
+from patchwood.service.spelling import DIFFERENCE, similar_labels
 from patchwood.service.upload_options import UploadOptions
 from patchwood.store.tables import DatasetRow, LabelRow, PictureRow
 
@@ -129,14 +129,9 @@ def _store(context: Context, intake: Intake) -> Iterator[_Stored]:
 
 
 def _warn_of_similar(classes: Iterable[str], added: set[str]) -> Iterator[str]:
-    """They stay apart, since "a" and "A" are two classes of letters."""
-    similar = defaultdict(list)
-    for label in classes:
-        similar[unicodedata.normalize("NFKC", label).casefold().rstrip(".")].append(label)
-    for labels in similar.values():
-        if len(labels) > 1 and added.intersection(labels):
-            listed = " and ".join(f"'{label}'" for label in labels)
-            yield f"{listed} are separate classes, though they differ only in letter case, width or a final full stop"
+    for labels in filter(added.intersection, similar_labels(classes)):
+        listed = " and ".join(f"'{label}'" for label in labels)
+        yield f"{listed} are separate classes, though they differ {DIFFERENCE}"
 
 
 def _insert(session: Session, dataset: DatasetRow, pictures: list[_Stored]) -> None:

@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from obstore.store import LocalStore
 from patchwood.errors import DamagedError, UnavailableError
 
 _BLOCK_BYTES = 1024**2
+# Syncs that wait together share one flush of the disk.
+_SYNCS_AT_ONCE = 32
 
 
 def digest_of(data: bytes) -> str:
@@ -39,10 +42,15 @@ class Blobs:
 
     def sync(self, digests: Iterable[str]) -> None:
         """obstore renames files into place, but never syncs them."""
-        files = {self._folder / _key(digest) for digest in digests}
-        with _writing():
-            for path in (*files, *{file.parent for file in files}, self._folder):
-                _sync(path)
+        keys = sorted({_key(digest) for digest in digests})
+        paths = [*keys, *{key.partition("/")[0] for key in keys}, "."]
+
+        def sync_share(first: int) -> None:
+            for path in paths[first::_SYNCS_AT_ONCE]:
+                _sync(self._folder / path)
+
+        with _writing(), ThreadPoolExecutor(_SYNCS_AT_ONCE) as threads:
+            list(threads.map(sync_share, range(min(len(paths), _SYNCS_AT_ONCE))))
 
     def get(self, digest: str) -> bytes:
         try:

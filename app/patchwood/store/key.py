@@ -1,5 +1,6 @@
 """The key that the server makes for itself, in a file of the store that only its owner can read."""
 
+import logging
 import os
 import secrets
 from contextlib import suppress
@@ -7,6 +8,8 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 
 from filelock import FileLock
+
+logger = logging.getLogger(__name__)
 
 
 class StoredKey:
@@ -38,4 +41,5 @@ class StoredKey:
             file.flush()
             os.fsync(file.fileno())
         Path(file.name).replace(self.path)
+        logger.info("made a new key in %s", self.path.resolve())
         return key
