@@ -4,7 +4,6 @@ import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
-import pytest
 
 from patchwood.demo.drawing import draw_archive
 from patchwood.demo.local_server import local_server
@@ -27,35 +26,44 @@ def is_alive(process):
 
 def start_job(client, **request):
     client.post("/v1/datasets/parts/images", content=draw_archive(range(3))).raise_for_status()
-    return client.post("/v1/jobs", json={"dataset": "parts", **request}).json()
+    return client.post("/v1/jobs", json={"dataset": "parts", "method": "forest", **request}).json()
 
 
-@pytest.mark.parametrize("stop", ["terminate", "kill"])
-def test_models_and_jobs_survive_a_restart_and_no_worker_stays_behind(tmp_path, stop):
-    with local_server(tmp_path) as server:
+def stop(server, number):
+    """Send the server the signal, and see that its worker ends too."""
+    (worker,) = workers(server)
+    server.process.send_signal(number)
+    server.process.wait()
+    eventually(lambda: not is_alive(worker))
+
+
+def test_models_jobs_and_waiting_clients_survive_each_kind_of_stop_and_no_worker_stays_behind(tmp_path):
+    """One test, since each start of a server takes seconds."""
+    with local_server(tmp_path) as server, ThreadPoolExecutor() as threads:
         client = server.client
         client.get(f"/v1/jobs/{start_job(client, params=QUICK)['id']}?wait=120")
         before = classify(client, "parts", draw("waves", 100))
-        job = start_job(client, params=LASTING)
+        waiting = threads.submit(
+            client.post, "/v1/jobs?wait=600", json={"dataset": "parts", "method": "forest", "params": LASTING}
+        )
+        job, _ = eventually(lambda: len(jobs := client.get("/v1/jobs").json()["items"]) == 2 and jobs)
         wait_until_working(client, job)
-        (worker,) = workers(server)
-        getattr(server.process, stop)()
-        eventually(lambda: not is_alive(worker))
+        stop(server, signal.SIGINT)
+        assert waiting.result().status_code == 202
+        interrupted = waiting.result().json()
+        assert interrupted["status"] == "running"
 
-    with local_server(tmp_path) as (client, _):
+    with local_server(tmp_path) as server:
+        eventually(lambda: server.client.get(f"/v1/jobs/{job['id']}").json()["started_at"] != interrupted["started_at"])
+        stop(server, signal.SIGKILL)
+
+    with local_server(tmp_path) as server:
+        client = server.client
+        assert len(client.get("/v1/models/parts").json()["versions"]) == 1
         assert classify(client, "parts", draw("waves", 100), version=1) == before
         assert client.get(f"/v1/jobs/{job['id']}?wait=120").json()["version"] == 2
         assert len(client.get("/v1/models/parts").json()["versions"]) == 2
-
-
-def test_a_client_that_waits_gets_its_job_when_the_server_stops(tmp_path):
-    with local_server(tmp_path, workers=0) as (client, process), ThreadPoolExecutor() as threads:
-        start_job(client)
-        waiting = threads.submit(client.post, "/v1/jobs?wait=600", json={"dataset": "parts"})
-        eventually(lambda: len(client.get("/v1/jobs").json()["items"]) == 2)
-        process.send_signal(signal.SIGINT)
-        assert (waiting.result().status_code, waiting.result().json()["status"]) == (202, "queued")
-        process.wait()
+        stop(server, signal.SIGTERM)
     assert "Traceback" not in (tmp_path / "server.log").read_text()
 
 
@@ -69,4 +77,4 @@ def test_a_job_that_keeps_killing_its_worker_fails_and_the_next_one_runs(tmp_pat
             workers(server)[0].kill()
 
         assert "died 3 times" in server.client.get(f"{url}?wait=120").json()["error"]
-        assert run_job(server.client, dataset="parts", params=QUICK)["version"] == 1
+        assert run_job(server.client, dataset="parts", method="forest", params=QUICK)["version"] == 1

@@ -56,6 +56,7 @@ FORMS = {
 }
 
 
+@pytest.mark.filterwarnings("ignore:Corrupt EXIF")
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_gives_the_picture_and_its_first_part_is_refused(form):
     assert_shows(FORMS[form], COLOUR, tolerance=3)
