@@ -66,7 +66,7 @@ def test_the_options_reach_the_readers(add):
 
 def test_classes_that_are_spelt_almost_alike_are_pointed_out(add):
     add(content=tiny(1), params={"label": "dent"})
-    assert "'Dent' and 'dent'" in add(content=tiny(2), params={"label": "Dent"}).json()["warnings"][0]
+    assert "'dent' and 'Dent'" in add(content=tiny(2), params={"label": "Dent"}).json()["warnings"][0]
 
 
 def test_names_stay_text_and_never_become_paths(add, tmp_path):

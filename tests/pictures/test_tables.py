@@ -126,9 +126,9 @@ def test_a_bad_row_costs_only_its_own_picture(row, cause):
 
 
 def test_a_slip_in_a_label_makes_no_class():
-    labels = dict(enumerate(["Cat", "cat", "cat", "cat.", "a", "A"], start=11))
+    labels = dict(enumerate(["Cat", "cat", "cat.", "Dog", "dog", "Dog", "a", "A"], start=11))
     intake = read("".join(f"{n}.jpg,{label}\n" for n, label in labels.items()), pictures=[f"{n}.jpg" for n in labels])
-    assert list(places(intake).values()) == ["cat", "cat", "a", "A"]
+    assert list(places(intake).values()) == ["cat", "Dog", "Dog", "a", "A"]
     assert "'Cat' differs from 'cat'" in reasons(intake)["11.jpg"]
 
 
