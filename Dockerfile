@@ -5,6 +5,7 @@ RUN /opt/patchwood/bin/pip install --no-cache-dir --no-deps -r /src/requirements
 COPY pyproject.toml README.md /src/
 COPY app /src/app
 RUN /opt/patchwood/bin/pip install --no-cache-dir --no-deps /src
+RUN /opt/patchwood/bin/patchwood weights /opt/patchwood/weights --store /tmp/store
 
 FROM python:3.12-slim-bookworm
 RUN useradd --uid 10001 --create-home patchwood && install -d -o patchwood /store
@@ -14,6 +15,7 @@ ENV PATH=/opt/patchwood/bin:$PATH \
     PATCHWOOD_HOST=0.0.0.0 \
     PATCHWOOD_PORT=8000 \
     PATCHWOOD_STORE=/store \
+    PATCHWOOD_WEIGHTS=/opt/patchwood/weights \
     NUMBA_CACHE_DIR=/store/cache/numba \
     MPLCONFIGDIR=/store/cache/matplotlib
 USER 10001

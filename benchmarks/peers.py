@@ -1,12 +1,13 @@
 """The forest beside VLFeat and 512-component GMMs on Fifteen Scenes: accuracy, training time and speed."""
 
+import json
 import os
 from typing import Any
 
 import joblib
 
 from benchmarks import vlfeat
-from benchmarks.common import arguments, compare, fit, percent_right, read_classes, save, split
+from benchmarks.common import RESULTS, arguments, compare, fit, percent_right, read_classes, save, split
 from benchmarks.gmm import GmmClassifier
 from benchmarks.scenes import SIZES, TEST_SIZE
 from benchmarks.served import fresh_server, run_job, upload
@@ -47,14 +48,16 @@ def compare_on_one_core(model: Model, gmm: GmmClassifier, examples: list[Example
 
 
 def main() -> None:
-    classes = read_classes(arguments(__doc__, "the Fifteen Scenes folder").parse_args().data)
-    pool = ComputePool(joblib.cpu_count())
-    accuracy = {}
-    for size in SIZES:
+    parser = arguments(__doc__, "the Fifteen Scenes folder")
+    parser.add_argument("--speed-only", action="store_true", help="keep the GMMs' recorded accuracy at smaller sizes")
+    options = parser.parse_args()
+    classes, pool = read_classes(options.data), ComputePool(joblib.cpu_count())
+    accuracy = json.loads((RESULTS / "peers.json").read_text())["gmm_accuracy"] if options.speed_only else {}
+    for size in SIZES[-1:] if options.speed_only else SIZES:
         training, test = split(classes, size, TEST_SIZE, _SEED)
         gmm = GmmClassifier(training, _SEED, pool)
-        accuracy[size] = round(percent_right(pool.map(gmm.predict, [e.read() for e in test]), test), 1)
-        print(f"GMM, {size} a class: {accuracy[size]}%, fitted in {gmm.fit_seconds:.0f} s", flush=True)
+        accuracy[str(size)] = round(percent_right(pool.map(gmm.predict, [e.read() for e in test]), test), 1)
+        print(f"GMM, {size} a class: {accuracy[str(size)]}%, fitted in {gmm.fit_seconds:.0f} s", flush=True)
 
     figures = {"gmm_accuracy": accuracy, "training": compare_training(training, gmm)}
     figures |= compare_on_one_core(fit(training, pool), gmm, test[::5])

@@ -1,8 +1,8 @@
-"""VLFeat's dense SIFT, from Debian's libvlfeat-dev, through ctypes."""
+"""VLFeat's dense SIFT and Fisher encoding, from Debian's libvlfeat-dev, through ctypes."""
 
 import ctypes
 import threading
-from ctypes import POINTER, c_double, c_float, c_int, c_void_p
+from ctypes import POINTER, c_double, c_float, c_int, c_size_t, c_void_p
 from functools import cache
 from typing import Any
 
@@ -28,6 +28,8 @@ class _Filter(ctypes.Structure):
 
 _library = ctypes.CDLL("libvl.so.1")
 _library.vl_dsift_new_basic.restype = POINTER(_Filter)
+_library.vl_set_num_threads(c_size_t(1))
+_FLOAT, _IMPROVED = 1, 3
 
 
 @cache
@@ -45,3 +47,12 @@ def dense_sift(pixels: Pixels) -> Floats:
     _library.vl_dsift_process(handle, image.ctypes.data_as(POINTER(c_float)))
     found = handle.contents
     return np.ctypeslib.as_array(found.descriptors, (found.frame_count, found.descriptor_size))
+
+
+def fisher_vector(patches: Floats, means: Floats, variances: Floats, priors: Floats) -> Floats:
+    """The improved vector of (n, dimensions) patches, for a mixture of diagonal Gaussians."""
+    vector = np.empty(2 * means.size, np.float32)
+    components, dimensions = map(c_size_t, means.shape)
+    mixture = means.ctypes, dimensions, components, variances.ctypes, priors.ctypes
+    _library.vl_fisher_encode(vector.ctypes, _FLOAT, *mixture, patches.ctypes, c_size_t(len(patches)), _IMPROVED)
+    return vector

@@ -4,9 +4,11 @@ import subprocess
 import sys
 
 import pytest
+import safetensors.numpy
 
 from patchwood.demo.drawing import draw_archive
 from tests.helpers import draw
+from tests.pretrained import checkpoint
 
 
 def patchwood(folder, *arguments, **variables):
@@ -40,3 +42,9 @@ def test_a_bad_setting_is_named_without_a_traceback(tmp_path, arguments, variabl
     assert result.returncode == 1
     assert cause in result.stderr
     assert "Traceback" not in result.stderr
+
+
+def test_weights_go_from_a_folder_into_the_store(tmp_path):
+    safetensors.numpy.save_file(checkpoint(), tmp_path / "model.safetensors")
+    assert patchwood(tmp_path, "weights", ".").returncode == 0
+    assert len(list(tmp_path.glob("model_store/blobs/*/*"))) == 1

@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -57,6 +58,24 @@ def key(
     _log_to_stderr()
     keys = Keys(_settings(store=store))
     typer.echo(keys.rotate() if rotate else keys.full())
+
+
+@app.command()
+def weights(
+    folder: Annotated[
+        Path | None,
+        typer.Argument(help="A folder with the weights. If it has none, it gets a copy for other machines."),
+    ] = None,
+    store: StoreOption = None,
+) -> None:
+    """Put the pretrained weights in the store ahead of time, so that training needs no network."""
+    from patchwood.service.weights import fetch_weights
+    from patchwood.store.folder import Store
+
+    settings = _settings(store=store, weights=folder)
+    with closing(Store(settings.store)) as opened:
+        fetch_weights(opened, settings.weights)
+    typer.echo(f"The weights are in the store {settings.store}" + (f", and in {folder}." if folder else "."))
 
 
 @app.command()

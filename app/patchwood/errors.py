@@ -73,10 +73,10 @@ def refusal_of_files(failures: Sequence[tuple[str, str]], shown: int = 3) -> Inv
     return InvalidInputError(". ".join(reasons + more))
 
 
-def validated(schema: type[Schema], values: Mapping[str, Any], place: str = "") -> Schema:
+def validated(schema: type[Schema], values: Mapping[str, Any], place: str = "", *, strict: bool = False) -> Schema:
     """Parse users' values, which they sent under the name `place`."""
     try:
-        return schema.model_validate(values)
+        return schema.model_validate(values, strict=strict)
     except ValidationError as error:
         outer = (place,) if place else ()
         faults = ({**fault, "loc": outer + fault["loc"]} for fault in error.errors())

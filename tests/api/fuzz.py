@@ -15,7 +15,7 @@ generation.max-examples = 50
 generation.database = "none"
 parameters.wait = 0  # No worker runs the jobs.
 """
-CHECKS = "not_a_server_error,content_type_conformance,ignored_auth"
+CHECKS = "not_a_server_error,content_type_conformance,response_schema_conformance,ignored_auth"
 
 
 def fuzz(folder, options):

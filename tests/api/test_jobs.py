@@ -59,6 +59,7 @@ def test_a_job_that_fails_says_why_and_makes_no_model(client, store, name):
         ({"sede": 1}, 422, "sede: unknown parameter"),
         ({"params": {"treees": 3}}, 422, "params.treees: unknown parameter"),
         ({"params": {"trees": 0}}, 422, "params.trees"),
+        ({"params": {"clutter": False}}, 422, "params.clutter"),
         ({"params": {"patch": 18}}, 422, "multiple of 4"),
         ({"params": {"patch": 64, "size": 32}}, 422, "does not fit"),
         ({"params": {"step": 1}}, 422, "patches a picture"),

@@ -9,7 +9,7 @@ from patchwood.store.blobs import digest_of
 from tests.helpers import QUICK, QUICK_JOB, assert_problem, classify, draw, run_job, zipped
 
 PICTURE = draw("bricks", 100)
-MIXED = {"both": ("bricks", "bubbles"), "one": ("waves",)}
+MIXED = {"both": ("bubbles", "waves"), "one": ("bricks",)}
 
 
 def test_results_keep_the_order_of_the_files_and_a_bad_one_gets_its_own_error(client, surfaces):
@@ -125,7 +125,7 @@ def test_a_histogram_has_no_map_weights(client, surfaces, name):
 def test_the_report_names_a_mislabelled_picture(client, name):
     client.post(f"/v1/datasets/{name}/images", content=draw_archive(range(4)))
     client.post(f"/v1/datasets/{name}/images?label=waves", files={"file": ("odd.jpg", PICTURE)})
-    run_job(client, dataset=name, method="forest", params={"size": 128, "trees": 2})
+    run_job(client, dataset=name, method="forest", params={"trees": 2})
 
     report = client.get(f"/v1/models/{name}/report").json()
 
@@ -142,16 +142,16 @@ def test_subcategories_are_listed_for_split_and_whole_classes(client, surfaces, 
         f"{label}/{kind}{i}.jpg": draw(kind, i) for label, kinds in MIXED.items() for kind in kinds for i in range(4)
     }
     client.post(f"/v1/datasets/{name}/images", content=zipped(pictures))
-    run_job(client, dataset=name, method="subcategory", params={"split": "always", "words": 20})
+    run_job(client, dataset=name, method="subcategory", params={"split": "always", "words": 50})
 
     reply = client.get(f"/v1/models/{name}/subcategories").json()
 
     both, one = reply["classes"].values()
     assert (both["split"], one["split"], len(one["groups"][0])) == (True, False, 4)
     assert sorted({reply["files"][id][:-5] for id in group}.pop() for group in both["groups"]) == [
-        "both/bricks",
         "both/bubbles",
+        "both/waves",
     ]
-    assert classify(client, name, pictures["both/bricks0.jpg"])["results"][0]["subcategory"] in (0, 1)
+    assert classify(client, name, pictures["both/waves0.jpg"])["results"][0]["subcategory"] in (0, 1)
     assert_problem(client.get(f"/v1/models/{name}/map-weights"), 409, "no MAP weights")
     assert_problem(client.get(f"/v1/models/{surfaces}/subcategories"), 409, "no sub-categories")

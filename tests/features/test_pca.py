@@ -11,4 +11,4 @@ def test_the_projection_is_onto_the_leading_singular_vectors():
     projection = Projection.fit(samples, 4)
 
     np.testing.assert_allclose(np.abs(projection(samples)), np.abs(left * spread)[:, :4], atol=1e-2)
-    np.testing.assert_allclose(projection.columns(samples), projection(samples).T, atol=1e-4)
+    np.testing.assert_allclose(projection.columns(samples, 2), projection(samples).T[:2], atol=1e-4)

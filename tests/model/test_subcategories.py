@@ -43,7 +43,7 @@ def test_a_class_is_split_by_its_look_and_a_result_names_the_group(pool):
 
 @pytest.mark.parametrize("features", ["pixels", "dinov2"])
 def test_without_a_background_each_class_stands_against_the_rest(pool, features):
-    examples = [example(side, lit("waves", seed, side)) for side in ("left", "right", "top") for seed in range(3)]
+    examples = [example(side, lit("waves", 0, side) + bytes(i)) for side in ("left", "right", "top") for i in range(3)]
     model = fit(examples, pool, features=features)
     with ComputePool(1) as one:
         assert file.dumps(fit(examples[::-1], one, features=features)) == file.dumps(model)

@@ -53,11 +53,17 @@ def test_labels_stay_as_written():
     assert list(places(read(text, pictures=pictures)).values()) == ["NA", "007", "café, noir", "=1+1"]
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+@pytest.mark.parametrize("encoding", ["cp1252", "cp850"])
 def test_another_encoding_is_asked_for_not_guessed(encoding):
     data = "file,label\n007.jpg,café\n8.jpg,Käse\n".encode(encoding)
     assert "`table_encoding`" in reasons(read(data))["set.zip"]
     assert list(places(read(data, table_encoding=encoding)).values()) == ["café", "Käse"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_a_byte_order_mark_settles_the_encoding(encoding):
+    data = "\N{BYTE ORDER MARK}file\tlabel\n007.jpg\tcafé\n8.jpg\tKäse\n".encode(encoding)
+    assert list(places(read(data)).values()) == ["café", "Käse"]
 
 
 def test_splits_come_from_a_column_then_the_tables_name_then_the_folders():

@@ -9,9 +9,9 @@ from patchwood.errors import UnavailableError
 from patchwood.pictures.files import File
 from patchwood.service import jobs, models
 from patchwood.service.context import Context
-from patchwood.service.intake import Tags
 from patchwood.service.map_weights import get_map_weights
 from patchwood.service.training import JobRunner
+from patchwood.service.upload_options import UploadOptions
 from patchwood.service.uploads import add_pictures
 from patchwood.settings import Settings
 from tests.helpers import QUICK_JOB
@@ -23,7 +23,7 @@ def context(tmp_path):
     archive = tmp_path / "parts.zip"
     size = archive.write_bytes(draw_archive([0]))
     with closing(Context.open(Settings(store=tmp_path, model_cache_bytes=1))) as context:
-        add_pictures(context, "parts", [File(archive.name, size, lambda: archive.open("rb"))], Tags())
+        add_pictures(context, "parts", [File(archive.name, size, lambda: archive.open("rb"))], UploadOptions())
         yield context
 
 

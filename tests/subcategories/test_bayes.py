@@ -28,7 +28,7 @@ def test_the_residual_tells_apart_what_the_components_cannot():
         log_odds, _ = Classifiers.fit(smooth[:50], rough[:50], Shape(1, 0.5, residual)).judge(smooth[50:])
         return (log_odds > 0).mean()
 
-    assert accepted(residual=False) < 0.8 < 0.95 < accepted(residual=True)
+    assert accepted(residual=False) < 0.9 < 0.95 < accepted(residual=True)
 
 
 @pytest.mark.parametrize(

@@ -31,10 +31,13 @@ def run_demo() -> None:
         receipt = _post(client, "/v1/datasets/surfaces/images", content=draw_archive(_TRAINING_SEEDS))
         console.print(f"Uploaded {receipt['added']} pictures, {len(_TRAINING_SEEDS)} a class.")
 
+        console.print("Training. The first time, that fetches the pretrained weights (88 MB).")
         job = _post(client, "/v1/jobs?wait=300", json={"dataset": "surfaces"})
         if job["status"] != "succeeded":
             raise PatchwoodError(f"the job is {job['status']}: {job['error']}")
         console.print(f"Trained version {job['version']} of the model '{job['model']}'.")
+        if job["notice"]:
+            console.print(f"It was {job['notice']}.")
 
         kinds = [kind for _ in _NEW_SEEDS for kind in KINDS]
         files = [("file", (f"{kind}-{seed}.jpg", draw(kind, seed))) for seed in _NEW_SEEDS for kind in KINDS]

@@ -10,7 +10,7 @@ from patchwood.features.extractors import Dinov2, Sift, Thumbnail
 from patchwood.features.network import Network
 from patchwood.model.auto import HIGH_RESOLUTION, AutoMethod
 from patchwood.model.forest import Forest
-from patchwood.model.forest_params import ForestRequest
+from patchwood.model.forest_params import MODEL_BUDGET, ForestRequest
 from patchwood.model.recipe import Member, Recipe, StagePlan
 from patchwood.model.subcategories import Subcategories
 from patchwood.model.subcategory_params import SubcategoryParams
@@ -19,6 +19,7 @@ from patchwood.pictures.layout import clean_label
 Method = Literal["auto", "forest", "subcategory"]
 
 _PAPER_PIXELS = Thumbnail(side=20)
+_TOKEN_INPUTS = 2 * 384
 
 
 class ForestMethod(ForestRequest, Sift):
@@ -43,6 +44,12 @@ class SubcategoryMethod(SubcategoryParams):
         background = None if self.background is None else clean_label(self.background)
         if background is not None and background not in class_sizes:
             raise InvalidInputError(f"params.background: the dataset has no training pictures of '{background}'")
+        inputs = _PAPER_PIXELS.dimensions if self.features == "pixels" else _TOKEN_INPUTS
+        if len(class_sizes) * self.topics * (self.components + 1) * inputs * 4 > MODEL_BUDGET:
+            raise InvalidInputError(
+                f"{len(class_sizes)} classes may pass the budget of {MODEL_BUDGET // 10**6} MB a model; "
+                "lower `topics` or `components`"
+            )
         params = SubcategoryParams(**self.model_dump(exclude={"features"}) | {"background": background})
         extractor = Dinov2(side=HIGH_RESOLUTION, network=network) if network else _PAPER_PIXELS
         stage = StagePlan(extractor, [Member(Subcategories, params, allowance=0)])
@@ -56,7 +63,7 @@ METHODS: dict[Method, type[Request]] = {"auto": AutoMethod, "forest": ForestMeth
 
 def parse_request(method: Method, params: Mapping[str, Any], class_sizes: Mapping[str, int]) -> Request:
     """Check a request for so many training pictures by label. This reads no picture, and needs no weights."""
-    request = validated(METHODS[method], params, "params")
+    request = validated(METHODS[method], params, "params", strict=True)
     if len(class_sizes) < 2:
         found = f"only the class '{next(iter(class_sizes))}'" if class_sizes else "none"
         raise InvalidInputError(

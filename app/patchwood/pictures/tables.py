@@ -1,11 +1,15 @@
 """Label tables, in CSV or JSON Lines: what their rows say about the pictures."""
 
+import codecs
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
 from typing import NamedTuple
+
+import webencodings
+from webencodings import Encoding
 
 from patchwood.errors import InvalidInputError, TooLargeError, undecodable
 from patchwood.pictures.columns import Columns, NoLabelsError, find_columns
@@ -111,11 +115,12 @@ class TableReader:
         if file.size > self.max_bytes:
             raise TooLargeError(f"it has {file.size:,} bytes, more than PATCHWOOD_MAX_TABLE_BYTES ({self.max_bytes:,})")
         try:
-            text = file.read().decode(self.encoding).removeprefix("\N{BYTE ORDER MARK}")
+            # A byte order mark comes before the encoding that was named.
+            text, _ = webencodings.decode(file.read(), Encoding(self.encoding, codecs.lookup(self.encoding)), "strict")
         except UnicodeError as error:
             raise InvalidInputError(
                 f"{undecodable(error)}; save it as UTF-8, or send `table_encoding`: Excel writes cp1252 in western "
-                "Europe and the Americas, and utf-16 for 'Unicode Text'"
+                "Europe and the Americas"
             ) from None
         found = json_rows(text) if _JSON_LINES.search(file.name) else csv_rows(text, lookup.find)
         rows = sorted(islice(found, self.max_rows + 2))
