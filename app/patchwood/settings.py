@@ -47,6 +47,7 @@ class Settings(BaseSettings):
     max_files: PositiveInt = 250_000
     max_classify_files: PositiveInt = 10_000
     max_classes: PositiveInt = 1000
+    max_model_bytes: ByteSize = ByteSize(320 * 1024**2)
     max_trees: PositiveInt = 100
     max_depth: NonNegativeInt = 12
     max_queued_jobs: PositiveInt = 1000

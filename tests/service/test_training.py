@@ -9,12 +9,16 @@ from patchwood.errors import UnavailableError
 from patchwood.pictures.files import File
 from patchwood.service import jobs, models
 from patchwood.service.context import Context
+from patchwood.service.datasets import delete_dataset
 from patchwood.service.map_weights import get_map_weights
+from patchwood.service.pages import Paging
 from patchwood.service.training import JobRunner
+from patchwood.service.transfer import export_model, import_placed_files
 from patchwood.service.upload_options import UploadOptions
 from patchwood.service.uploads import add_pictures
 from patchwood.settings import Settings
-from tests.helpers import QUICK_JOB
+from patchwood.store.blobs import digest_of
+from tests.helpers import QUICK_JOB, draw
 from tests.pretrained import checkpoint
 
 
@@ -71,3 +75,31 @@ def test_a_job_uses_the_named_weights_and_keeps_descriptors_within_their_budget(
     assert [(forest.features, forest.resolution) for forest in forests] == [("dinov2", 140), ("dinov2", 196)]
     assert all(0 < forest.share < 1 for forest in forests)
     assert 0 < sum(path.stat().st_size for path in tmp_path.glob("descriptors/*/*")) <= 100_000
+
+
+def test_a_file_in_the_store_s_folder_is_imported_once(context, tmp_path, caplog):
+    JobRunner(context).run(submit(context))
+    for file, data in (("copy", export_model(context, "parts", None)), ("bad", b"text"), ("bad name", b"")):
+        (tmp_path / f"{file}.patchwood").write_bytes(data)
+
+    import_placed_files(context)
+    assert models.get_model(context, "copy").active_version == 1
+    assert caplog.text.count("was not imported") == 2
+
+    models.delete_model(context, "copy")
+    import_placed_files(context)
+    assert [model.name for model in models.list_models(context, Paging()).items] == ["parts"]
+
+
+def test_an_upload_survives_the_collection_of_its_blobs(context, tmp_path, monkeypatch):
+    blobs, archive = context.store.blobs, tmp_path / "parts.zip"
+
+    def delete_the_same_pictures(digests):
+        monkeypatch.undo()
+        delete_dataset(context, "parts")
+        assert not list(tmp_path.glob("blobs/*/*"))
+        blobs.sync(digests)
+
+    monkeypatch.setattr(blobs, "sync", delete_the_same_pictures)
+    add_pictures(context, "again", [File("a", archive.stat().st_size, lambda: archive.open("rb"))], UploadOptions())
+    assert blobs.get(digest_of(draw("waves", 0))) == draw("waves", 0)

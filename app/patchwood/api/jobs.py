@@ -24,6 +24,10 @@ _EXAMPLES = {
         summary="One maximum-likelihood tree, not activated",
         value={"dataset": "parts", "method": "forest", "params": {"estimator": "ml", "trees": 1}, "activate": False},
     ),
+    "evaluation": Example(
+        summary="Score the active version on a dataset",
+        value={"kind": "evaluate", "dataset": "parts", "model": "parts"},
+    ),
 }
 
 
@@ -39,7 +43,7 @@ async def submit_job(
     response: Response,
     is_stopping: Stopping,
 ) -> jobs.Job:
-    """Train a new version of a model on a dataset, as that is now."""
+    """Train a new version of a model on a dataset as that is now, or evaluate a version on it."""
     job = await run_in_threadpool(jobs.submit_job, context, request)
     response.headers["Location"] = f"{router.prefix}/{job.id}"
     return await _follow(context, job, query.wait, is_stopping)

@@ -1,16 +1,19 @@
 """Routes under /v1/models."""
 
-from typing import Annotated
+from typing import Annotated, Literal
+from urllib.parse import quote
 
+from anyio import to_thread
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from patchwood.api import uploads
-from patchwood.api.dependencies import Service, StrictQuery
+from patchwood.api.dependencies import IntakeTurns, Service, StrictQuery
 from patchwood.errors import InvalidInputError
-from patchwood.service import findings, map_weights, models
+from patchwood.service import findings, map_weights, models, transfer
 from patchwood.service.classify import Classification, classify
-from patchwood.service.names import Name
+from patchwood.service.explain import Evidence, explain
+from patchwood.service.names import Label, Name
 from patchwood.service.pages import Page, Paging
 
 router = APIRouter(prefix="/v1/models", tags=["Models"])
@@ -33,6 +36,11 @@ class WeightsQuery(VersionQuery):
         return map_weights.Path(tree=self.tree, leaf=self.leaf, label=self.label)
 
 
+class ExplainQuery(VersionQuery):
+    label: Label | None = Field(None, description="The class to show the evidence for; the predicted one if left out.")
+    format: Literal["png", "json"] = Field("png", description="The picture under a heat map, or the grid of numbers.")
+
+
 class AliasTarget(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
@@ -45,6 +53,23 @@ def classify_pictures(
 ) -> Classification:
     """Label one or many pictures. A bad file among good ones gets an `error` of its own."""
     return classify(context, name, upload.with_query(query).version, upload.files)
+
+
+@router.post(
+    "/{name}/explain",
+    response_model=Evidence,
+    responses={200: {"content": {"image/png": {}}}},
+    openapi_extra=uploads.documentation(),
+)
+def explain_picture(
+    context: Service, name: Name, query: Annotated[ExplainQuery, Query()], upload: uploads.Uploaded
+) -> Evidence | Response:
+    """Show which parts of one picture speak for a label (orange) and against it (blue)."""
+    query = upload.with_query(query)
+    evidence, png = explain(context, name, query.version, upload.only_file, query.label, draw=query.format == "png")
+    return (
+        Response(png, headers={"Patchwood-Label": quote(evidence.label)}, media_type="image/png") if png else evidence
+    )
 
 
 @router.get("")
@@ -63,6 +88,12 @@ def get_model(context: Service, name: Name) -> models.Model:
 def delete_model(context: Service, name: Name) -> None:
     """Remove a model with all its versions."""
     models.delete_model(context, name)
+
+
+@router.get("/{name}/versions")
+def list_versions(context: Service, name: Name, paging: Annotated[Paging, Query()]) -> Page[models.Version]:
+    """A model's versions with their quality, newest first."""
+    return models.list_versions(context, name, paging)
 
 
 @router.get("/{name}/versions/{version}")
@@ -89,9 +120,26 @@ def delete_alias(context: Service, name: Name, alias: Name) -> None:
     models.delete_alias(context, name, alias)
 
 
+@router.get("/{name}/export", response_class=Response, responses={200: {"content": {"application/octet-stream": {}}}})
+def export_model(context: Service, name: Name, query: Annotated[VersionQuery, Query()]) -> Response:
+    """A version as one file, with any pretrained weights inside."""
+    headers = {"Content-Disposition": f'attachment; filename="{name}{transfer.SUFFIX}"'}
+    data = transfer.export_model(context, name, query.version)
+    return Response(data, headers=headers, media_type="application/octet-stream")
+
+
+@router.post("/{name}/import", status_code=201, openapi_extra=uploads.documentation())
+async def import_model(
+    context: Service, name: Name, query: Annotated[StrictQuery, Query()], upload: uploads.Uploaded, turn: IntakeTurns
+) -> models.Version:
+    """Add an exported file as the next version. It becomes active only as the model's first."""
+    upload.with_query(query)
+    return await to_thread.run_sync(transfer.import_model, context, name, upload.only_file, limiter=turn)
+
+
 @router.get("/{name}/report")
 def get_report(context: Service, name: Name, query: Annotated[VersionQuery, Query()]) -> findings.VersionReport:
-    """Accuracy, confusion and mistakes, on pictures that the scored model did not train on."""
+    """Accuracy, confusion and likely mislabels, on pictures that the scored model did not train on."""
     return findings.get_report(context, name, query.version)
 
 

@@ -8,7 +8,9 @@ import uvicorn
 from patchwood.api.app import create_app
 from patchwood.service.context import Context
 from patchwood.service.keys import Keys
+from patchwood.service.transfer import import_placed_files
 from patchwood.settings import Settings
+from patchwood.store.collector import collect
 
 logger = logging.getLogger(__name__)
 
@@ -22,6 +24,8 @@ def serve(settings: Settings) -> None:
         if keys := Keys.required_by(settings):
             keys.full()  # A key that cannot be made or read stops the start, not the first request.
             logger.info("requests need a key; `patchwood key` shows it")
+        import_placed_files(context)
+        collect(context.store)  # A crash may have come between a deletion and its freeing.
         config = uvicorn.Config(
             create_app(context, is_stopping=lambda: server.should_exit),
             host=settings.host,

@@ -32,9 +32,15 @@ class Upload:
     files: list[File] = field(default_factory=list)
     fields: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def only_file(self) -> File:
+        if len(self.files) > 1:
+            raise InvalidInputError(f"the form has {len(self.files)} files, and this route takes one")
+        return self.files[0]
+
     def with_query(self, query: Schema) -> Schema:
         """The query's parameters joined with the form's fields, which must not disagree."""
-        given = query.model_dump(exclude_none=True)
+        given = query.model_dump(exclude_none=True, exclude_defaults=True)
         joined = validated(type(query), given | self.fields)
         for name, value in given.items():
             if getattr(joined, name) != value:

@@ -17,6 +17,8 @@ from patchwood.model.recipe import Member, Recipe, StagePlan
 LOW_RESOLUTION, HIGH_RESOLUTION = 140, 196
 # Beside the high stage, the low one's scorers start with this much of their usual share.
 _LOW_SHARE = 0.25
+# Every picture is held out once, so that any mislabel can show, as far as the table of their scores stays small.
+_MOST_HELD_OUT, _MOST_SCORES = 20_000, 3_000_000
 
 # A few pictures' tokens fix a class's means, but not its variances.
 _TOKEN_FOREST = ForestRequest(
@@ -47,7 +49,9 @@ class AutoMethod(BaseModel):
         if high > LOW_RESOLUTION:
             stages.insert(0, _token_stage(Dinov2(side=LOW_RESOLUTION, network=network), sizes, _LOW_SHARE))
         params = {"features": Dinov2.name, "cascade": self.cascade, "resolution": high}
-        return Recipe(params, stages, folds=5, enough=3000, exits_early=self.cascade)
+        return Recipe(
+            params, stages, folds=5, enough=min(_MOST_HELD_OUT, _MOST_SCORES // len(sizes)), exits_early=self.cascade
+        )
 
     def _on_sift(self, sizes: Collection[int]) -> Recipe:
         extractor = Sift(size=self.resolution) if self.resolution else Sift()

@@ -16,11 +16,14 @@ from patchwood.pictures.layout import Split
 def describer(read: Callable[[], bytes], max_pixels: int | None = None) -> Callable[[Extractor], Descriptors]:
     """Describe one picture with any extractors. Those that want the same pixels share a decoding."""
     decoded: dict[tuple[int, Mode], Pixels] = {}
+    described: dict[Extractor, Descriptors] = {}
 
     def describe(extractor: Extractor) -> Descriptors:
         if (wanted := (extractor.area, extractor.mode)) not in decoded:
             decoded[wanted] = decode(read(), extractor.area, max_pixels, extractor.mode)
-        return extractor(decoded[wanted])
+        if extractor not in described:
+            described[extractor] = extractor(decoded[wanted])
+        return described[extractor]
 
     return describe
 

@@ -1,14 +1,16 @@
 """The model file: safetensors, with one JSON document as its metadata. docs/model-format.md describes it."""
 
 import json
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import safetensors.numpy
 from pydantic import BaseModel, ConfigDict, Field
 from safetensors import SafetensorError
 
 from patchwood.arrays import Arrays
-from patchwood.errors import DamagedError
+from patchwood.errors import DamagedError, InvalidInputError
 from patchwood.features.extractors import EXTRACTORS, Dinov2
 from patchwood.features.network import load_network
 from patchwood.model.calibration import Calibration
@@ -20,11 +22,13 @@ from patchwood.model.report import Report
 from patchwood.model.scorer import Scorer
 from patchwood.model.subcategories import Subcategories
 from patchwood.model.thresholds import Exit
+from patchwood.pictures.layout import clean_label
 
 FORMAT = 2
 _KEY = "patchwood"
 _NETWORK = "network"
 _HEADER_LENGTH_BYTES = 8
+_NOISE_SIDE = 32
 
 _KINDS: tuple[type[Scorer], ...] = (Forest, KernelHead, FisherHead, Subcategories)
 _SCORERS = {scorer.kind: scorer for scorer in _KINDS}
@@ -42,7 +46,7 @@ class _ScorerEntry(_Entry):
 class _StageEntry(_Entry):
     features: str
     extractor: dict[str, int]
-    scorers: list[_ScorerEntry] = Field(min_length=1)
+    scorers: list[_ScorerEntry] = Field(min_length=1, max_length=8)
     calibration: Calibration
     exit: Exit | None
 
@@ -50,7 +54,7 @@ class _StageEntry(_Entry):
 class _Document(_Entry):
     format: int
     card: Card
-    stages: list[_StageEntry] = Field(min_length=1)
+    stages: list[_StageEntry] = Field(min_length=1, max_length=8)
     unknown_below: float | None
     report: Report
 
@@ -82,8 +86,27 @@ def loads(data: bytes) -> Model:
             raise ValueError("it needs two or more distinct labels, and a number of pictures for each")
         stages = _stages(document.stages, arrays, classes)
         return Model(document.card, tuple(stages), document.unknown_below, document.report)
-    except (SafetensorError, ValueError, KeyError, TypeError) as error:
+    except (SafetensorError, ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
         raise DamagedError(f"the model file cannot be used: {error}") from error
+
+
+def loads_foreign(data: bytes) -> Model:
+    """Load a file that someone else may have made. It must also have clean labels, and give a usable answer."""
+    model = loads(data)
+    thorough = replace(model, stages=tuple(replace(stage, exit=None) for stage in model.stages))
+    try:
+        if any(clean_label(label) != label for label in model.card.labels):
+            raise ValueError("a label is not in NFC, or has spaces around it")
+        with np.errstate(all="ignore"):
+            if not np.isfinite(thorough.predict(noise_picture(0)).confidence):
+                raise ValueError("its numbers are too large to compute with")
+    except (InvalidInputError, ValueError) as error:
+        raise DamagedError(f"the model file cannot be used: {error}") from error
+    return model
+
+
+def noise_picture(seed: int) -> bytes:
+    return f"P5 {_NOISE_SIDE} {_NOISE_SIDE} 255 ".encode() + np.random.default_rng(seed).bytes(_NOISE_SIDE**2)
 
 
 def _read_document(data: bytes) -> _Document:

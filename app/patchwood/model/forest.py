@@ -12,11 +12,11 @@ from patchwood.forest.estimate import Prior, leaf_gaussians, leaf_probabilities,
 from patchwood.forest.overlap import LeafOverlap
 from patchwood.forest.score import allow_for_clutter, log_densities
 from patchwood.forest.statistics import Statistics
-from patchwood.forest.tables import Tables
+from patchwood.forest.tables import Tables, table_bytes
 from patchwood.forest.trees import Trees
 from patchwood.model.examples import Examples
 from patchwood.model.forest_fit import gather_statistics, partition_space
-from patchwood.model.forest_params import ForestParams
+from patchwood.model.forest_params import MODEL_BUDGET, ForestParams
 from patchwood.model.patch_space import PatchSpace
 from patchwood.model.scorer import Scores, Training
 
@@ -89,6 +89,8 @@ class Forest:
         counts = checked(arrays, "counts", np.int64, classes, trees.count, trees.leaves)
         if counts.min() < 0 or not counts.any(axis=2).all():
             raise ValueError("`counts` is negative, or leaves a class without patches")
+        if counts[0].size * table_bytes(classes, space.dimensions) > MODEL_BUDGET:
+            raise ValueError(f"its scoring tables would pass the budget of {MODEL_BUDGET // 10**6} MB")
         moments = checked(arrays, "moments", np.float32, *counts.shape, 2, space.dimensions)
         return cls(ForestParams(**params), space, trees, Statistics(counts, moments))
 

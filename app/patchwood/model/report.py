@@ -1,6 +1,7 @@
 """How well a model does on pictures that it was not trained on."""
 
 from collections import Counter
+from collections.abc import Mapping
 from typing import Self
 
 import numpy as np
@@ -35,11 +36,31 @@ class ClassQuality(BaseModel):
     count: int = Field(description="Its held-out pictures.", examples=[58])
 
 
-class Mistake(BaseModel):
+class Verdict(BaseModel):
+    """What a model that had not seen a picture made of it."""
+
     id: str = Field(description="The picture's id, which is the SHA-256 of its file.")
+    file: str | None = Field(None, description="Null if the dataset no longer has it.", examples=["dent/7.jpg"])
     label: str = Field(examples=["dent"])
     predicted: str = Field(examples=["ok"])
-    confidence: float = Field(examples=[0.81])
+    confidence: float = Field(description="The probability of the predicted class.", examples=[0.81])
+    label_probability: float = Field(description="That of its own label.", examples=[0.19])
+
+
+def verdicts_on(examples: Examples, probabilities: Doubles, labels: list[str]) -> list[Verdict]:
+    """Take the (pictures, classes) probabilities that the examples were given. The least likely label comes first."""
+    index = {label: i for i, label in enumerate(labels)}
+    verdicts = (
+        Verdict(
+            id=example.digest,
+            label=example.label,
+            predicted=labels[own.argmax()],
+            confidence=own.max(),
+            label_probability=own[index[example.label]],
+        )
+        for example, own in zip(examples, probabilities, strict=True)
+    )
+    return sorted(verdicts, key=lambda verdict: verdict.label_probability)
 
 
 class Report(Quality):
@@ -48,21 +69,19 @@ class Report(Quality):
         description="By true label, then predicted label. Zeros are left out.",
         examples=[{"dent": {"dent": 54, "ok": 4}}],
     )
-    mistakes: list[Mistake] = Field(description="The most confident first.")
+    mistakes: list[Verdict] = Field(description="The most confident first.")
+    suspects: list[Verdict] = Field(description="All held-out pictures, the most likely to be mislabelled first.")
 
     @classmethod
     def measure(
         cls, examples: Examples, probabilities: Doubles, labels: list[str], validation: str, warnings: list[str]
     ) -> Self:
-        """Take the (pictures, classes) probabilities that the examples were given."""
-        predicted = [labels[i] for i in probabilities.argmax(axis=1)]
+        verdicts = verdicts_on(examples, probabilities, labels)
+        mistakes = [verdict for verdict in verdicts if verdict.predicted != verdict.label]
         confusion: dict[str, Counter[str]] = {label: Counter() for label in labels}
-        mistakes = []
-        for example, guess, confidence in zip(examples, predicted, probabilities.max(axis=1), strict=True):
-            confusion[example.label][guess] += 1
-            if guess != example.label:
-                mistakes.append(Mistake(id=example.digest, label=example.label, predicted=guess, confidence=confidence))
-        guesses = Counter(predicted)
+        for verdict in verdicts:
+            confusion[verdict.label][verdict.predicted] += 1
+        guesses = Counter(verdict.predicted for verdict in verdicts)
         classes = {
             label: ClassQuality(
                 precision=_share(row[label], guesses[label]), recall=_share(row[label], row.total()), count=row.total()
@@ -84,7 +103,16 @@ class Report(Quality):
             classes=classes,
             confusion={label: dict(row) for label, row in confusion.items()},
             mistakes=sorted(mistakes, key=lambda mistake: -mistake.confidence),
+            suspects=verdicts,
         )
+
+    def with_files(self, names: Mapping[str, str]) -> Self:
+        """The same report, with the pictures' file names by id."""
+
+        def named(verdicts: list[Verdict]) -> list[Verdict]:
+            return [verdict.model_copy(update={"file": names.get(verdict.id)}) for verdict in verdicts]
+
+        return self.model_copy(update={"mistakes": named(self.mistakes), "suspects": named(self.suspects)})
 
     @property
     def quality(self) -> Quality:

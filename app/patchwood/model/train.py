@@ -19,7 +19,7 @@ from patchwood.model.methods import Method, Request, parse_request
 from patchwood.model.model import Card, Model, Stage
 from patchwood.model.progress import Progress
 from patchwood.model.recipe import Fitted, Recipe
-from patchwood.model.report import Report
+from patchwood.model.report import Report, verdicts_on
 from patchwood.model.scorer import Training
 from patchwood.model.thresholds import find_exit, unknown_below
 from patchwood.model.validation import Roles
@@ -69,6 +69,10 @@ def train(
 
     answers = _answers(stages, measuring)
     report = Report.measure(measuring.examples, answers, training.labels, roles.describe(recipe.folds), roles.warnings)
+    if measuring is not tuning:
+        # The pictures that tuned were held out too, so their labels can be doubted as well.
+        both = ScoreTable.join([measuring, tuning])
+        report.suspects = verdicts_on(both.examples, _answers(stages, both), training.labels)
     card = Card(
         method=method,
         params=recipe.params,

@@ -2,8 +2,6 @@
 
 from functools import partial
 
-import numpy as np
-
 from patchwood.compute import ComputePool
 from patchwood.model import file
 from patchwood.model.examples import Example
@@ -15,10 +13,6 @@ _SIDE = 32
 
 def warm_up(pool: ComputePool) -> None:
     """Take two tiny pictures down the whole road."""
-    examples = [Example(str(seed), str(seed), partial(_noise, seed)) for seed in range(2)]
+    examples = [Example(str(seed), str(seed), partial(file.noise_picture, seed)) for seed in range(2)]
     model = train(examples, "forest", {"size": _SIDE, "depth": 1, "trees": 2}, 0, pool, Progress())
-    file.loads(file.dumps(model)).predict(_noise(0))
-
-
-def _noise(seed: int) -> bytes:
-    return f"P5 {_SIDE} {_SIDE} 255 ".encode() + np.random.default_rng(seed).bytes(_SIDE**2)
+    file.loads(file.dumps(model)).predict(file.noise_picture(0))

@@ -10,7 +10,7 @@ from patchwood.arrays import Pixels
 
 def to_area(pixels: Pixels, area: int, shortest_side: int) -> Pixels:
     """Scale up or down to about `area` pixels, keeping the shape unless a side would be too short."""
-    height, width = pixels.shape
+    height, width = pixels.shape[:2]
     scale = math.sqrt(area / (height * width))
     longest_side = max(area // shortest_side, shortest_side)
     return _resize(pixels, *(min(max(round(side * scale), shortest_side), longest_side) for side in (width, height)))

@@ -10,6 +10,7 @@ from patchwood.errors import NotFoundError
 from patchwood.pictures.layout import Split
 from patchwood.service.context import Context
 from patchwood.service.pages import Page, Paging, read_page
+from patchwood.store.collector import deleting, discard
 from patchwood.store.tables import DatasetRow, LabelRow, PictureRow
 
 
@@ -31,8 +32,10 @@ def get_dataset(context: Context, name: str) -> Dataset:
 
 def delete_dataset(context: Context, name: str) -> None:
     """Its models stay, and a job that was accepted goes on from its snapshot."""
-    with context.store.catalogue.write() as session:
-        session.delete(find_dataset(session, name))
+    with deleting(context.store) as session:
+        dataset = find_dataset(session, name)
+        discard(session, select(PictureRow.digest).filter_by(dataset_id=dataset.id))
+        session.delete(dataset)
 
 
 def find_dataset(session: Session, name: str) -> DatasetRow:
@@ -49,6 +52,12 @@ def select_pictures(dataset: DatasetRow) -> Select[str, str, Split | None, str |
         .outerjoin(LabelRow, PictureRow.label_id == LabelRow.id)
         .where(PictureRow.dataset_id == dataset.id)
     )
+
+
+def file_names(session: Session, name: str | None) -> dict[str, str]:
+    """By digest. A dataset that is gone has none."""
+    query = select(PictureRow.digest, PictureRow.file_name).join(DatasetRow).where(DatasetRow.name == name)
+    return dict(session.execute(query).all())
 
 
 def count_classes(session: Session, dataset: DatasetRow) -> dict[str, int]:

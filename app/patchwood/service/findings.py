@@ -1,17 +1,14 @@
 """What training found out about the pictures: the model's report, and its classes' sub-categories."""
 
-from collections.abc import Iterable
-
 from pydantic import BaseModel, Field
-from sqlalchemy import select
 
 from patchwood.errors import ConflictError
-from patchwood.model.report import Mistake, Report
+from patchwood.model.report import Report
 from patchwood.model.subcategories import Subcategories
 from patchwood.model.subcategory_params import Finding
 from patchwood.service.context import Context
-from patchwood.service.models import dataset_of, load_model
-from patchwood.store.tables import DatasetRow, PictureRow
+from patchwood.service.datasets import file_names
+from patchwood.service.models import dataset_of, find_version, load_model
 
 
 class _AboutVersion(BaseModel):
@@ -19,12 +16,8 @@ class _AboutVersion(BaseModel):
     version: int = Field(examples=[1])
 
 
-class NamedMistake(Mistake):
-    file: str | None = Field(description="Null if the dataset no longer has the picture.", examples=["dent/7.jpg"])
-
-
 class VersionReport(Report, _AboutVersion):
-    mistakes: list[NamedMistake] = Field(description="The most confident first.")  # type: ignore[assignment]
+    """A version's quality on held-out pictures."""
 
 
 class VersionSubcategories(_AboutVersion):
@@ -34,9 +27,8 @@ class VersionSubcategories(_AboutVersion):
 
 def get_report(context: Context, name: str, version: str | None) -> VersionReport:
     number, model = load_model(context, name, version)
-    files = _file_names(context, name, number, (mistake.id for mistake in model.report.mistakes))
-    mistakes = [NamedMistake(**dict(mistake), file=files.get(mistake.id)) for mistake in model.report.mistakes]
-    return VersionReport(**dict(model.report) | {"mistakes": mistakes}, model=name, version=number)
+    report = model.report.with_files(_training_files(context, name, number))
+    return VersionReport(**dict(report), model=name, version=number)
 
 
 def get_subcategories(context: Context, name: str, version: str | None) -> VersionSubcategories:
@@ -48,14 +40,12 @@ def get_subcategories(context: Context, name: str, version: str | None) -> Versi
             "train with the method `subcategory`"
         )
     classes = {label: own for label, own in zip(model.card.labels, scorer.params.findings, strict=True) if own}
+    names = _training_files(context, name, number)
     ids = (digest for finding in classes.values() for group in finding.groups for digest in group)
-    return VersionSubcategories(
-        model=name, version=number, classes=classes, files=_file_names(context, name, number, ids)
-    )
+    files = {digest: names[digest] for digest in ids if digest in names}
+    return VersionSubcategories(model=name, version=number, classes=classes, files=files)
 
 
-def _file_names(context: Context, name: str, number: int, ids: Iterable[str]) -> dict[str, str]:
+def _training_files(context: Context, name: str, number: int) -> dict[str, str]:
     with context.store.catalogue.read() as session:
-        query = select(PictureRow.digest, PictureRow.file_name).join(DatasetRow)
-        names = dict(session.execute(query.where(DatasetRow.name == dataset_of(session, name, number))).tuples().all())
-    return {digest: names[digest] for digest in ids if digest in names}
+        return file_names(session, dataset_of(find_version(session, name, str(number))))

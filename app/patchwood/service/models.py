@@ -1,18 +1,24 @@
 """Models, their numbered versions, and the aliases that name versions."""
 
+from collections.abc import Callable
 from datetime import datetime
+from typing import TypeVar
 from uuid import UUID, uuid4
 
 from pydantic import BaseModel, Field
 from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
-from patchwood.errors import ConflictError, InvalidInputError, NotFoundError
+from patchwood.errors import ConflictError, DamagedError, InvalidInputError, NotFoundError
 from patchwood.model.model import Card
 from patchwood.model.model import Model as LoadedModel
 from patchwood.service.context import Context
 from patchwood.service.pages import Page, Paging, read_page
+from patchwood.store.blobs import digest_of
+from patchwood.store.collector import deleting, discard
 from patchwood.store.tables import AliasRow, JobRow, ModelRow, VersionRow
+
+Opened = TypeVar("Opened")
 
 ACTIVE = "active"
 _LONGEST_NUMBER = 9
@@ -26,7 +32,8 @@ _BY_ALIAS = _VERSIONS.join(VersionRow.aliases).where(AliasRow.name == bindparam(
 class Version(Card):
     version: int = Field(examples=[1])
     aliases: list[str] = Field(examples=[[ACTIVE]])
-    job: UUID | None
+    job: UUID | None = Field(description="Null for an imported version.")
+    dataset: str | None = Field(description="Likewise.", examples=["parts"])
     size: int = Field(description="The model file's bytes.", examples=[5_400_000])
     created_at: datetime
 
@@ -48,30 +55,35 @@ def get_model(context: Context, name: str) -> Model:
 
 
 def delete_model(context: Context, name: str) -> None:
-    with context.store.catalogue.write() as session:
-        session.delete(_find_model(session, name))
+    with deleting(context.store) as session:
+        model = _find_model(session, name)
+        discard(session, select(VersionRow.digest).filter_by(model_id=model.id))
+        session.delete(model)
 
 
 def get_version(context: Context, name: str, version: str) -> Version:
     with context.store.catalogue.read() as session:
-        return _version_view(_find_version(session, name, version))
+        return _version_view(find_version(session, name, version))
 
 
 def delete_version(context: Context, name: str, version: str) -> None:
-    with context.store.catalogue.write() as session:
-        row = _find_version(session, name, version)
+    with deleting(context.store) as session:
+        row = find_version(session, name, version)
         if row.aliases:
             raise ConflictError(
                 f"version {row.number} has the alias '{row.aliases[0].name}'; point that at another version first"
             )
+        discard(session, select(VersionRow.digest).filter_by(id=row.id))
         session.delete(row)
 
 
 def set_alias(context: Context, name: str, alias: str, version: int) -> Model:
+    """The version is loaded first, so that no request waits for that, and a damaged one is never promoted."""
     if alias.isdecimal():
         raise InvalidInputError(f"the alias '{alias}' would be taken for a version number; put a letter in it")
+    load_model(context, name, str(version))
     with context.store.catalogue.write() as session:
-        _point(session, alias, _find_version(session, name, str(version)))
+        _point(session, alias, find_version(session, name, str(version)))
     return get_model(context, name)
 
 
@@ -87,33 +99,55 @@ def delete_alias(context: Context, name: str, alias: str) -> None:
 
 def load_model(context: Context, name: str, version: str | None) -> tuple[int, LoadedModel]:
     """Return the number and the model that a version number or an alias names, or else the active one."""
-    with context.store.catalogue.read() as session:
-        row = _find_version(session, name, version or ACTIVE)
-        number, digest = row.number, row.digest
-    return number, context.models.get(digest)
+    return with_file(context, name, version or ACTIVE, context.models.get)
 
 
-def dataset_of(session: Session, name: str, number: int) -> str | None:
+def with_file(context: Context, name: str, version: str, open_blob: Callable[[str], Opened]) -> tuple[int, Opened]:
+    """Return a version's number and its opened file. If it is replaced and deleted meanwhile, look it up again."""
+    tried = None
+    while True:
+        with context.store.catalogue.read() as session:
+            row = find_version(session, name, version)
+        try:
+            return row.number, open_blob(row.digest)
+        except DamagedError:
+            if tried == (tried := row.id):
+                raise
+
+
+def dataset_of(version: VersionRow) -> str | None:
     """The name of the dataset that a version was trained on, if it was trained here."""
-    job = _find_version(session, name, str(number)).job
-    return job.request["dataset"] if job else None
+    return version.job.request["dataset"] if version.job else None
 
 
-def add_version(session: Session, name: str, job: JobRow, digest: str, size: int, card: Card, *, activate: bool) -> int:
-    """Record a model file as the next version of `name`, and return its number."""
+def add_version(
+    context: Context, session: Session, name: str, job: JobRow | None, data: bytes, card: Card, *, activate: bool
+) -> int:
+    """Record a stored model file as the next version of `name`, and return its number. No job made an imported one."""
+    digest = digest_of(data)
+    context.store.blobs.restore([(digest, lambda: data)])
     model = session.scalar(select(ModelRow).filter_by(name=name)) or ModelRow(id=uuid4(), name=name, last_version=0)
     model.last_version += 1
     session.add(model)
     session.flush()
     version = VersionRow(
-        model_id=model.id, number=model.last_version, job=job, digest=digest, size=size, card=card.model_dump()
+        model_id=model.id, number=model.last_version, job=job, digest=digest, size=len(data), card=card.model_dump()
     )
     session.add(version)
     active = _lookup(session, name, ACTIVE)
-    superseded = active is not None and active.job is not None and active.job.created_at > job.created_at
-    if activate and not superseded:
+    if job is None:
+        activate = version.number == 1
+    elif active and active.job and active.job.created_at > job.created_at:
+        activate = False
+    if activate:
         _point(session, ACTIVE, version)
     return version.number
+
+
+def list_versions(context: Context, name: str, paging: Paging) -> Page[Version]:
+    with context.store.catalogue.read() as session:
+        query = select(VersionRow).filter_by(model_id=_find_model(session, name).id)
+        return read_page(session, VersionRow, paging, _version_view, query)
 
 
 def _point(session: Session, name: str, version: VersionRow) -> None:
@@ -136,7 +170,7 @@ def _lookup(session: Session, name: str, version: str) -> VersionRow | None:
     return session.scalar(_BY_ALIAS, {"model": name, "alias": version})
 
 
-def _find_version(session: Session, name: str, version: str) -> VersionRow:
+def find_version(session: Session, name: str, version: str) -> VersionRow:
     if row := _lookup(session, name, version):
         return row
     _find_model(session, name)
@@ -156,5 +190,11 @@ def _model_view(model: ModelRow) -> Model:
 def _version_view(row: VersionRow) -> Version:
     aliases = [alias.name for alias in row.aliases]
     return Version(
-        **row.card, version=row.number, aliases=aliases, job=row.job_id, size=row.size, created_at=row.created_at
+        **row.card,
+        version=row.number,
+        aliases=aliases,
+        job=row.job_id,
+        dataset=dataset_of(row),
+        size=row.size,
+        created_at=row.created_at,
     )

@@ -1,11 +1,12 @@
-"""The names that users give to datasets, models, aliases and files."""
+"""The names that users give to datasets, models, aliases, classes and files."""
 
 import re
 from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, WithJsonSchema
 
-from patchwood.errors import printable
+from patchwood.errors import InvalidInputError, printable
+from patchwood.pictures.layout import clean_label
 
 _PATTERN = "^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"
 
@@ -16,6 +17,14 @@ def _check(name: str) -> str:
     return name
 
 
+def _check_label(text: str) -> str:
+    try:
+        return clean_label(text)
+    except InvalidInputError as error:
+        raise ValueError(error) from None
+
+
+Label = Annotated[str, AfterValidator(_check_label)]
 Name = Annotated[
     str, AfterValidator(_check), WithJsonSchema({"type": "string", "pattern": _PATTERN, "examples": ["parts"]})
 ]

@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 from uuid import UUID
 
 from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import select, tuple_
+from sqlalchemy import Select, select, tuple_
 from sqlalchemy.orm import Session
 
 from patchwood.errors import InvalidInputError
@@ -29,8 +29,19 @@ class Page(BaseModel, Generic[Item]):
     next: str | None = Field(description="Pass it as `after` for the next page; null on the last.", examples=[None])
 
 
-def read_page(session: Session, table: type[AnyRow], paging: Paging, view: Callable[[AnyRow], Item]) -> Page[Item]:
-    query = select(table).order_by(table.created_at.desc(), table.id.desc()).limit(paging.limit + 1)
+def read_page(
+    session: Session,
+    table: type[AnyRow],
+    paging: Paging,
+    view: Callable[[AnyRow], Item],
+    rows_of: Select[AnyRow] | None = None,
+) -> Page[Item]:
+    """`rows_of` selects some of the table's rows, instead of all."""
+    query = (
+        (select(table) if rows_of is None else rows_of)
+        .order_by(table.created_at.desc(), table.id.desc())
+        .limit(paging.limit + 1)
+    )
     if paging.after:
         query = query.where(tuple_(table.created_at, table.id) < _place(paging.after))
     rows = session.scalars(query).all()

@@ -10,18 +10,21 @@ from uuid import UUID
 from sqlalchemy import update
 from sqlalchemy.orm import Session
 
-from patchwood.errors import PatchwoodError
+from patchwood.errors import NotFoundError, PatchwoodError
 from patchwood.features.network import Network
 from patchwood.model import file
-from patchwood.model.examples import Example
+from patchwood.model.evaluate import evaluate
+from patchwood.model.examples import Example, is_for_training
 from patchwood.model.model import Model
 from patchwood.model.progress import Progress
 from patchwood.model.train import train
 from patchwood.service.context import Context
+from patchwood.service.datasets import file_names
 from patchwood.service.jobs import JobRequest, end_job
 from patchwood.service.models import add_version
 from patchwood.service.weights import get_network
-from patchwood.store.tables import JobRow, now
+from patchwood.store.collector import collect
+from patchwood.store.tables import JobRow, VersionRow, now
 
 logger = logging.getLogger(__name__)
 
@@ -45,17 +48,21 @@ class JobRunner:
         try:
             request, examples = self._begin(job_id)
             self._current = job_id
-            self._finish(job_id, request, self._train(job_id, request, examples))
+            if request.kind == "train":
+                self._finish(job_id, request, self._train(job_id, request, examples))
+            else:
+                self._evaluate(job_id, request, examples)
         except _CancelledError:
             logger.info("job %s is no longer wanted", job_id)
         except PatchwoodError as error:
             self._fail(job_id, str(error))
         except Exception as error:
             logger.exception("job %s failed", job_id)
-            self._fail(job_id, f"training failed unexpectedly ({type(error).__name__}); the server's log has more")
+            self._fail(job_id, f"the job failed unexpectedly ({type(error).__name__}); the server's log has more")
         finally:
             self._current = None
             self._context.store.descriptors.trim(self._context.settings.descriptor_cache_bytes)
+            collect(self._context.store)
 
     def excuse_current_job(self) -> None:
         """The worker is being stopped on purpose, so this attempt does not count against the job."""
@@ -83,6 +90,22 @@ class JobRunner:
         progress = Progress(partial(self._report_now_and_then, job_id), end=_TRAINED)
         return train(examples, request.method, request.params, request.seed, self._context.pool, progress, network)
 
+    def _evaluate(self, job_id: UUID, request: JobRequest, examples: list[Example]) -> None:
+        with self._catalogue.read() as session:
+            version = session.get(VersionRow, UUID(session.get_one(JobRow, job_id).result["version_id"]))
+            if version is None:
+                raise NotFoundError("the version was deleted before it could be evaluated")
+            snapshot = version.job.snapshot if version.job else []
+            learned = {digest for digest, _, split, _ in snapshot if is_for_training(split)}
+            names = file_names(session, request.dataset)
+        model = file.loads(self._context.store.blobs.get(version.digest))
+        progress = Progress(partial(self._report_now_and_then, job_id), stage="classifying")
+        source = (f"the {request.split} split of " if request.split else "") + f"the dataset '{request.dataset}'"
+        report = evaluate(model, examples, learned, source, self._context.pool, progress).with_files(names)
+        with self._while_wanted(job_id) as (_, job):
+            job.result = job.result | {"report": report.model_dump()}
+            end_job(job, "succeeded")
+
     def _report_now_and_then(self, job_id: UUID, fraction: float, stage: str) -> None:
         if time.monotonic() >= self._next_report:
             self._report(job_id, fraction, stage)
@@ -95,10 +118,10 @@ class JobRunner:
     def _finish(self, job_id: UUID, request: JobRequest, model: Model) -> None:
         self._report(job_id, _TRAINED, "saving")
         data = file.dumps(model)
-        (digest,) = self._context.store.blobs.put([data])
+        self._context.store.blobs.put([data])
         with self._while_wanted(job_id) as (session, job):
             name = request.model or request.dataset
-            number = add_version(session, name, job, digest, len(data), model.card, activate=request.activate)
+            number = add_version(self._context, session, name, job, data, model.card, activate=request.activate)
             job.result = {"version": number, "notice": model.card.notice}
             end_job(job, "succeeded")
         logger.info("job %s made version %d of %s", job_id, number, name)

@@ -5,15 +5,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from patchwood.errors import InvalidInputError
-from patchwood.pictures.layout import LAYOUT_PATTERN, Split, clean_label
-
-
-def _check_label(text: str) -> str:
-    try:
-        return clean_label(text)
-    except InvalidInputError as error:
-        raise ValueError(error) from None
+from patchwood.pictures.layout import LAYOUT_PATTERN, Split
+from patchwood.service.names import Label
 
 
 def _check_layout(pattern: str) -> str:
@@ -30,7 +23,6 @@ def _check_encoding(name: str) -> str:
     return name
 
 
-_Label = Annotated[str, AfterValidator(_check_label)]
 _Layout = Annotated[str, AfterValidator(_check_layout)]
 _Encoding = Annotated[str, AfterValidator(_check_encoding)]
 
@@ -38,12 +30,12 @@ _Encoding = Annotated[str, AfterValidator(_check_encoding)]
 class UploadOptions(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    label: _Label | None = Field(None, description="The class of loose pictures.", examples=["dent"])
+    label: Label | None = Field(None, description="The class of loose pictures.", examples=["dent"])
     split: Split | None = Field(None, description="Training learns from neither `val` nor `test` pictures.")
-    group: _Label | None = Field(None, description="Shared by the pictures of one object or burst.")
+    group: Label | None = Field(None, description="Shared by the pictures of one object or burst.")
     layout: _Layout | None = Field(
         None, description="An archive's levels of folders, such as `*/class`, to be used instead of what is found."
     )
-    label_column: _Label | None = Field(None, description="The heading of a label table's column of labels.")
+    label_column: Label | None = Field(None, description="The heading of a label table's column of labels.")
     name_encoding: _Encoding | None = Field(None, description="Of the names in archives, if not UTF-8.")
     table_encoding: _Encoding | None = Field(None, description="Of label tables, if not UTF-8.")

@@ -69,11 +69,16 @@ def add_pictures(context: Context, name: str, files: Sequence[File], options: Up
         with store.catalogue.read() as session:
             _check_classes(session, name, intake.pictures, settings.max_classes)
         stored = list(_store(context, intake))
-    if not stored:
-        raise refusal_of_files([(skipped.file, skipped.reason) for skipped in intake.skipped])
-    store.blobs.sync(digest for digest, _ in stored)
+        if not stored:
+            raise refusal_of_files([(skipped.file, skipped.reason) for skipped in intake.skipped])
+        store.blobs.sync(digest for digest, _ in stored)
+        return _record(context, name, intake, stored)
 
+
+def _record(context: Context, name: str, intake: Intake, stored: list[_Stored]) -> Receipt:
+    settings, store = context.settings, context.store
     with store.catalogue.write() as session:
+        store.blobs.restore((digest, picture.file.read) for digest, picture in stored)
         # Another upload may have added classes meanwhile.
         _check_classes(session, name, (picture for _, picture in stored), settings.max_classes)
         dataset = session.scalar(select(DatasetRow).filter_by(name=name)) or DatasetRow(id=uuid4(), name=name)

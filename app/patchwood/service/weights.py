@@ -12,6 +12,7 @@ from patchwood.features import hub
 from patchwood.features.extractors import Dinov2
 from patchwood.features.network import Network, load_network
 from patchwood.store.blobs import Blobs
+from patchwood.store.collector import deleting, discard
 from patchwood.store.folder import Store
 from patchwood.store.tables import PretrainedRow
 
@@ -55,8 +56,9 @@ def _kept(store: Store) -> str | None:
 
 def _keep(store: Store, path: Path) -> Network:
     network = _read(path, path.stat().st_mtime_ns)
-    (digest,) = store.blobs.put([safetensors.numpy.save(network.weights)])
-    with store.catalogue.write() as session:
+    with deleting(store) as session:
+        (digest,) = store.blobs.put([safetensors.numpy.save(network.weights)])
+        discard(session, select(PretrainedRow.digest).where(PretrainedRow.digest != digest))
         row = session.scalar(_THE_ROW) or PretrainedRow(name=Dinov2.name)
         row.digest = digest
         session.add(row)

@@ -2,9 +2,9 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from obstore.exceptions import BaseError
@@ -42,15 +42,26 @@ class Blobs:
 
     def sync(self, digests: Iterable[str]) -> None:
         """obstore renames files into place, but never syncs them."""
-        keys = sorted({_key(digest) for digest in digests})
+        if not (keys := sorted({_key(digest) for digest in digests})):
+            return
         paths = [*keys, *{key.partition("/")[0] for key in keys}, "."]
 
         def sync_share(first: int) -> None:
             for path in paths[first::_SYNCS_AT_ONCE]:
-                _sync(self._folder / path)
+                with suppress(FileNotFoundError):  # It was collected meanwhile, which `restore` mends.
+                    _sync(self._folder / path)
 
         with _writing(), ThreadPoolExecutor(_SYNCS_AT_ONCE) as threads:
             list(threads.map(sync_share, range(min(len(paths), _SYNCS_AT_ONCE))))
+
+    def restore(self, sources: Iterable[tuple[str, Callable[[], bytes]]]) -> None:
+        """Write again those of the digests that are missing. The collector's module says when to call this."""
+        self.put(read() for digest, read in sources if not (self._folder / _key(digest)).exists())
+
+    def remove(self, digests: Iterable[str]) -> None:
+        for digest in digests:
+            with _writing(), suppress(FileNotFoundError):
+                self._store.delete(_key(digest))
 
     def get(self, digest: str) -> bytes:
         try:

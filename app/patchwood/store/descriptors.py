@@ -2,6 +2,7 @@
 
 import os
 import zlib
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -29,6 +30,13 @@ class DescriptorCache:
         with suppress(OSError):  # On a full disk the job is slower, but goes on.
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(data + _checksum(data))
+
+    def forget(self, digests: Collection[str]) -> None:
+        """Remove all that was kept of these pictures."""
+        for start in {digest[:2] for digest in digests}:
+            for path in self._folder.glob(f"{start}/*"):
+                if path.name.partition("-")[0] in digests:
+                    path.unlink(missing_ok=True)
 
     def trim(self, budget: int) -> None:
         """Keep the most recently used files that fit."""

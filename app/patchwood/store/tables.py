@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from typing import Any, Literal
 from uuid import UUID, uuid4
 
-from sqlalchemy import JSON, DateTime, Dialect, ForeignKey, MetaData, String, TypeDecorator, UniqueConstraint
+from sqlalchemy import JSON, DateTime, Dialect, ForeignKey, Index, MetaData, String, TypeDecorator, UniqueConstraint
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 from patchwood.pictures.layout import Split
@@ -59,15 +59,17 @@ class LabelRow(Row):
 
 class PictureRow(Row):
     __tablename__ = "picture"
-    __table_args__ = (UniqueConstraint("dataset_id", "digest"),)
+    __table_args__ = (UniqueConstraint("dataset_id", "digest"), Index(None, "dataset_id", "created_at", "id"))
 
     dataset_id: Mapped[UUID] = mapped_column(ForeignKey("dataset.id", ondelete="CASCADE"))
-    digest: Mapped[str]
+    digest: Mapped[str] = mapped_column(index=True)
     file_name: Mapped[str]
     meta: Mapped[dict[str, Any]] = mapped_column(default=dict)
     label_id: Mapped[UUID | None] = mapped_column(ForeignKey("label.id", ondelete="SET NULL"), index=True)
     split: Mapped[Split | None]
     group: Mapped[str | None]
+
+    label: Mapped[LabelRow | None] = relationship(lazy="joined")
 
 
 class JobRow(Row):
@@ -128,4 +130,21 @@ class PretrainedRow(Row):
     __tablename__ = "pretrained"
 
     name: Mapped[str] = mapped_column(unique=True)
+    digest: Mapped[str]
+
+
+class DiscardedRow(Row):
+    """A blob that a deleted row named. The collector removes it, unless something else still does."""
+
+    __tablename__ = "discarded"
+
+    digest: Mapped[str]
+
+
+class ImportedRow(Row):
+    """A model file that was found in the store's folder, so that it is not imported again."""
+
+    __tablename__ = "imported"
+
+    name: Mapped[str]
     digest: Mapped[str]

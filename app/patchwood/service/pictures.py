@@ -1,0 +1,119 @@
+"""A dataset's pictures, one by one: list, view, relabel and remove."""
+
+import io
+from datetime import datetime
+
+from PIL import Image
+from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from patchwood.errors import NotFoundError
+from patchwood.pictures.decode import decode
+from patchwood.pictures.formats import picture_formats
+from patchwood.pictures.layout import Split
+from patchwood.service.context import Context
+from patchwood.service.datasets import find_dataset
+from patchwood.service.labels import label_named
+from patchwood.service.names import Label
+from patchwood.service.pages import Page, Paging, read_page
+from patchwood.store.collector import deleting, discard
+from patchwood.store.tables import LabelRow, PictureRow
+
+_MEDIA_TYPES = {"PPM": "image/x-portable-anymap"}
+
+
+class Picture(BaseModel):
+    id: str = Field(description="The SHA-256 of its file.")
+    file: str = Field(examples=["dent/7.jpg"])
+    label: str | None = Field(examples=["dent"])
+    split: Split = Field(examples=["train"])
+    group: str | None = Field(examples=[None])
+    created_at: datetime
+
+
+class PictureFilter(Paging):
+    label: Label | None = Field(None, description="Only this class's.")
+    split: Split | None = None
+
+
+class PictureChange(BaseModel):
+    """What is left out stays as it is."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    label: Label | None = Field(None, description="A class, which is made if need be.", examples=["ok"])
+    split: Split | None = None
+    group: Label | None = Field(None, description="Null takes it out of its group.")
+
+
+def list_pictures(context: Context, name: str, wanted: PictureFilter) -> Page[Picture]:
+    with context.store.catalogue.read() as session:
+        dataset = find_dataset(session, name)
+        query = select(PictureRow).filter_by(dataset_id=dataset.id)
+        if wanted.label:
+            label = select(LabelRow.id).filter_by(dataset_id=dataset.id, name=wanted.label).scalar_subquery()
+            query = query.where(PictureRow.label_id == label)
+        if wanted.split:
+            query = query.where(
+                (PictureRow.split == wanted.split) | (PictureRow.split.is_(None) & (wanted.split == "train"))
+            )
+        return read_page(session, PictureRow, wanted, _view, query)
+
+
+def get_picture(context: Context, name: str, picture_id: str) -> Picture:
+    with context.store.catalogue.read() as session:
+        return _view(_find(session, name, picture_id))
+
+
+def change_picture(context: Context, name: str, picture_id: str, change: PictureChange) -> Picture:
+    with context.store.catalogue.write() as session:
+        row = _find(session, name, picture_id)
+        if change.label:
+            row.label = label_named(session, row.dataset_id, change.label, context.settings.max_classes)
+        for field in change.model_fields_set - {"label"}:
+            setattr(row, field, getattr(change, field))
+        return _view(row)
+
+
+def delete_picture(context: Context, name: str, picture_id: str) -> None:
+    with deleting(context.store) as session:
+        row = _find(session, name, picture_id)
+        discard(session, select(PictureRow.digest).filter_by(id=row.id))
+        session.delete(row)
+
+
+def get_content(context: Context, name: str, picture_id: str, size: int | None) -> tuple[bytes, str]:
+    """Return the file as it was sent, or an upright JPEG whose longer side is at most `size`; and its media type."""
+    data = context.store.blobs.get(get_picture(context, name, picture_id).id)
+    if size is None:
+        kind = picture_formats(data)[0]
+        return data, _MEDIA_TYPES.get(kind, f"image/{kind.lower()}")
+    return context.pool.submit(_thumbnail, data, size).result(), "image/jpeg"
+
+
+def _thumbnail(data: bytes, size: int) -> bytes:
+    image, jpeg = Image.fromarray(decode(data, size**2, mode="RGB")), io.BytesIO()
+    image.thumbnail((size, size))
+    image.save(jpeg, "JPEG", quality=85)
+    return jpeg.getvalue()
+
+
+def _find(session: Session, name: str, picture_id: str) -> PictureRow:
+    row = session.scalar(select(PictureRow).filter_by(dataset_id=find_dataset(session, name).id, digest=picture_id))
+    if row is None:
+        raise NotFoundError(
+            f"dataset '{name}' has no picture '{picture_id}'; GET /v1/datasets/{name}/images lists them"
+        )
+    return row
+
+
+def _view(row: PictureRow) -> Picture:
+    return Picture(
+        id=row.digest,
+        file=row.file_name,
+        label=row.label.name if row.label else None,
+        split=row.split or "train",
+        group=row.group,
+        created_at=row.created_at,
+    )
