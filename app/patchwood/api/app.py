@@ -6,10 +6,9 @@ from contextlib import asynccontextmanager
 
 from anyio import CapacityLimiter, to_thread
 from fastapi import Depends, FastAPI
-from fastapi.responses import RedirectResponse
 
 import patchwood
-from patchwood.api import datasets, health, jobs, models, problems
+from patchwood.api import datasets, health, jobs, models, problems, web
 from patchwood.api.guard import BEARER, Guard
 from patchwood.api.limits import Limits
 from patchwood.model.warm import warm_up
@@ -51,6 +50,7 @@ def create_app(context: Context, is_stopping: Callable[[], bool]) -> FastAPI:
         version=patchwood.__version__,
         description=_DESCRIPTION,
         lifespan=lifespan,
+        docs_url=None,  # FastAPI's own pages load their scripts from other hosts.
         redoc_url=None,
         generate_unique_id_function=lambda route: route.name,
     )
@@ -60,9 +60,5 @@ def create_app(context: Context, is_stopping: Callable[[], bool]) -> FastAPI:
     for module in (models, datasets, jobs):
         app.include_router(module.router, responses=problems.RESPONSES, dependencies=[Depends(BEARER)])
     app.include_router(health.router, responses=problems.RESPONSES)
-
-    @app.get("/", include_in_schema=False)
-    async def home() -> RedirectResponse:
-        return RedirectResponse("docs")
-
+    web.install(app)
     return app

@@ -11,15 +11,13 @@ from fastapi.security.utils import get_authorization_scheme_param
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from patchwood.api import health
+from patchwood.api import health, web
 from patchwood.api.problems import respond
 from patchwood.service.keys import Keys
 
 # It only puts the key into OpenAPI, since dependencies run after the body is read.
 BEARER = HTTPBearer(auto_error=False, description="Needed unless the server is on loopback and has no key set.")
 
-# These show nothing of the store, and a browser cannot send a key for them.
-_PAGES = ("/", "/docs", "/openapi.json")
 _PREDICTING = re.compile(r"POST /v1/models/[^/]+/(classify|explain)")
 
 
@@ -42,8 +40,10 @@ class Guard:
         if path in health.PATHS:
             return None
         if self.keys is None:
-            return _refuse_other_sites(headers, is_page=path in _PAGES)
-        return None if path in _PAGES else _refuse_strangers(self.keys, headers, f"{scope.get('method')} {path}")
+            return _refuse_other_sites(headers, is_page=web.is_public(path))
+        if web.is_public(path):
+            return None
+        return _refuse_strangers(self.keys, headers, f"{scope.get('method')} {path}")
 
 
 def _refuse_strangers(keys: Keys, headers: Headers, route: str) -> Response | None:
