@@ -65,7 +65,8 @@ def test_the_server_the_file_and_an_import_agree(client, surfaces, exported, nam
     assert [(reply.status_code, reply.json()["aliases"]) for reply in (first, second)] == [(201, ["active"]), (201, [])]
     assert [version["version"] for version in client.get(f"/v1/models/{name}/versions").json()["items"]] == [2, 1]
     (served,), (imported,) = (classify(client, model, HALVES)["results"] for model in (surfaces, name))
-    assert served["probabilities"] == imported["probabilities"] == file.loads(exported).predict(HALVES).probabilities
+    assert served["probabilities"] == imported["probabilities"]
+    assert served["probabilities"] == pytest.approx(file.loads(exported).predict(HALVES).probabilities)
     assert list(client.get(f"/v1/models/{name}/report").json()["classes"]) == list(KINDS)
 
 

@@ -17,9 +17,9 @@ def test_a_damaged_entry_counts_as_missing(tmp_path, damage):
 
 def test_trimming_keeps_the_most_recently_used(tmp_path):
     cache = DescriptorCache(tmp_path)
-    for age, key in enumerate(["new", "old", "oldest"]):
+    for age, key in enumerate(["deleted", "new", "old", "oldest"]):
         cache[key] = bytes(100)
         os.utime(next(tmp_path.glob(f"*/{key}")), (100 - age, 100 - age))
     cache.get("oldest")
-    cache.trim(250)
+    cache.trim(250, lambda digest: digest != "deleted")
     assert sorted(path.name for path in tmp_path.glob("*/*")) == ["new", "oldest"]

@@ -61,8 +61,9 @@ class JobRunner:
             self._fail(job_id, f"the job failed unexpectedly ({type(error).__name__}); the server's log has more")
         finally:
             self._current = None
-            self._context.store.descriptors.trim(self._context.settings.descriptor_cache_bytes)
-            collect(self._context.store)
+            store = self._context.store
+            collect(store)
+            store.descriptors.trim(self._context.settings.descriptor_cache_bytes, store.blobs.has)
 
     def excuse_current_job(self) -> None:
         """The worker is being stopped on purpose, so this attempt does not count against the job."""

@@ -56,7 +56,10 @@ class Blobs:
 
     def restore(self, sources: Iterable[tuple[str, Callable[[], bytes]]]) -> None:
         """Write again those of the digests that are missing. The collector's module says when to call this."""
-        self.put(read() for digest, read in sources if not (self._folder / _key(digest)).exists())
+        self.put(read() for digest, read in sources if not self.has(digest))
+
+    def has(self, digest: str) -> bool:
+        return (self._folder / _key(digest)).exists()
 
     def remove(self, digests: Iterable[str]) -> None:
         for digest in digests:

@@ -2,7 +2,7 @@
 
 import os
 import zlib
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -35,22 +35,26 @@ class DescriptorCache:
         """Remove all that was kept of these pictures."""
         for start in {digest[:2] for digest in digests}:
             for path in self._folder.glob(f"{start}/*"):
-                if path.name.partition("-")[0] in digests:
+                if _digest(path) in digests:
                     path.unlink(missing_ok=True)
 
-    def trim(self, budget: int) -> None:
-        """Keep the most recently used files that fit."""
+    def trim(self, budget: int, is_stored: Callable[[str], bool]) -> None:
+        """Keep the most recently used files that fit. A cancelled job may have written some for deleted pictures."""
         files = []
         for path in self._folder.glob("*/*"):
             with suppress(OSError):  # Another worker may be trimming too.
                 status = path.stat()
                 files.append((status.st_mtime_ns, status.st_size, path))
         for _, size, path in sorted(files, reverse=True):
-            if (budget := budget - size) < 0:
+            if not is_stored(_digest(path)) or (budget := budget - size) < 0:
                 path.unlink(missing_ok=True)
 
     def _path(self, key: str) -> Path:
         return self._folder / f"{key[:2]}/{key}"
+
+
+def _digest(path: Path) -> str:
+    return path.name.partition("-")[0]
 
 
 def _checksum(data: bytes) -> bytes:
