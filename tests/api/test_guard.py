@@ -44,6 +44,14 @@ def test_every_route_but_the_health_checks_needs_a_key(stranger):
     assert stranger.get("/v1/unknown").headers["WWW-Authenticate"] == "Bearer"
 
 
+def test_the_pages_and_their_files_need_no_key_and_lead_to_nothing_else(stranger):
+    for path in ("/", "/docs", "/web/main.js", "/web/swagger-ui.css"):
+        assert stranger.get(path).status_code == 200
+    for path in ("/web/%2e%2e/v1/datasets", "/web/%2e%2e/settings.py"):
+        assert_problem(stranger.get(path), 404)
+    assert stranger.get("/website").status_code == 401
+
+
 @pytest.mark.parametrize("header", ["Bearer", "Bearer only-predict", "Bearer é".encode(), "Basic only-predicts"])
 def test_a_wrong_key_is_refused(stranger, header):
     assert_problem(stranger.post("/v1/models/a/classify", headers={"Authorization": header}), 401, "patchwood key")

@@ -21,6 +21,7 @@ export async function call(method, path, { query, json, ...options } = {}) {
   const response = await (options.onProgress ? upload : fetch)(urlOf(path, query), request).catch((error) => {
     throw error.name === "AbortError" ? error : new Error(UNREACHABLE);
   });
+  if (response.status === 204) return null;
   const content = await (response.headers.get("Content-Type")?.includes("json") ? response.json() : response.blob());
   if (response.ok) return content;
 

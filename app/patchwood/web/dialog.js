@@ -20,7 +20,12 @@ export function ask({ title, content, verb, submit, kind = "primary", aside }) {
     whileBusy(confirm, send, (error) => fill(problem, failure(error.message)));
   };
   const cancel = submit && button("Cancel", () => dialog.close());
-  const actions = h("div.actions", aside?.(() => dialog.close()), cancel, confirm);
+  const actions = h(
+    "div.actions",
+    aside?.(() => dialog.close()),
+    cancel,
+    confirm,
+  );
   const form = h("form", { onsubmit }, h("h2", title), content, problem, actions);
   const dialog = h("dialog", { "aria-label": title }, form);
   document.body.append(dialog);
@@ -49,7 +54,10 @@ export function nameField(title, name, value) {
 export function nameFrom(path) {
   const stem = path.split("/")[0].replace(/(\.tar)?\.\w+$/, "");
   const unaccented = stem.normalize("NFKD").replace(/\p{M}/gu, "");
-  return unaccented.replace(/[^\w.-]+/g, "-").replace(/^[._-]+|-$/g, "").slice(0, 64);
+  return unaccented
+    .replace(/[^\w.-]+/g, "-")
+    .replace(/^[._-]+|-$/g, "")
+    .slice(0, 64);
 }
 
 /** The field for a class, which suggests the dataset's own. */

@@ -48,7 +48,13 @@ export function select(attributes, options, chosen) {
 }
 
 export function table(headings, body) {
-  const head = h("thead", h("tr", headings.map((text) => h("th", { scope: "col" }, text))));
+  const head = h(
+    "thead",
+    h(
+      "tr",
+      headings.map((text) => h("th", { scope: "col" }, text)),
+    ),
+  );
   return h("div.scroller", h("table", head, body));
 }
 

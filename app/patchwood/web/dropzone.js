@@ -28,7 +28,7 @@ async function filesOf(entry) {
   if (entry.isFile) return { path: entry.fullPath.slice(1), file: await new Promise(entry.file.bind(entry)) };
   const [reader, children] = [entry.createReader(), []];
   // A folder's entries come in batches, of which the last is empty.
-  for (let batch; (batch = await new Promise(reader.readEntries.bind(reader))).length; ) children.push(...batch);
+  for (let batch; (batch = await new Promise(reader.readEntries.bind(reader))).length;) children.push(...batch);
   return (await Promise.all(children.map(filesOf))).flat();
 }
 

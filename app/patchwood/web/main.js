@@ -19,7 +19,9 @@ function viewOf({ kind, name, tab, query }) {
 
 function errorView(error) {
   const actions = h("div.actions", button("Try again", refresh), h("a", { href: toHome }, "All datasets and models"));
-  return empty(heading(error.status === 404 ? "Not found" : "This could not be shown"), failure(error.message), actions);
+  // After the semicolon comes a remedy for programs.
+  if (error.status === 404) return empty(heading("Not found"), failure(error.message.split(";")[0]), actions);
+  return empty(heading("This could not be shown"), failure(error.message), actions);
 }
 
 async function show() {

@@ -3,7 +3,6 @@
 import { call, get, nullIf, remove } from "./api.js";
 import { ask, askToDelete, classField } from "./dialog.js";
 import { button, fill, h, showBlob, whileBusy } from "./dom.js";
-import { percent } from "./format.js";
 import { whenVisible } from "./lazy.js";
 
 const THUMBNAIL_SIZE = 256;
@@ -52,8 +51,8 @@ export function pictureCard(dataset, listed, { mayBeStale = false, onChange } = 
   }
 
   const verdict = predicted !== undefined && [
-    h("p", "Labelled ", h("b", label)),
-    h("p", "Looks like ", h("b", predicted), ` ${percent(confidence)}`),
+    h("p", "Label: ", h("b", label)),
+    h("p", "Model: ", h("b", predicted), ` ${Math.round(100 * confidence)}%`),
   ];
   const card = h("li.card.picture", opener, h("p.file", { title: name }, h("bdi", name)), verdict, status, fix);
   show(listed);
@@ -61,7 +60,6 @@ export function pictureCard(dataset, listed, { mayBeStale = false, onChange } = 
 }
 
 async function edit(dataset, { id, file, label, split, group }, onChange) {
-  const details = `Split: ${split}.${group ? ` Group: ${group}.` : ""} Models change when they are trained again.`;
   const erase = async () => {
     await remove(pathOf(dataset, id));
     onChange(null);
@@ -69,10 +67,16 @@ async function edit(dataset, { id, file, label, split, group }, onChange) {
   const confirmErasing = () => askToDelete("this picture", `${file} will be gone from ${dataset} for good.`, erase);
   ask({
     title: file,
-    verb: "Save",
+    verb: "Relabel",
     content: [
       h("div.large", thumbnail(dataset, id, LARGE_SIZE)),
-      classField("Class", await get(`datasets/${dataset}`), { value: label, required: true }, details),
+      h("p", "Label: ", h("b", label), h("span.hint", ` · split: ${split}`, group && ` · group: ${group}`)),
+      classField(
+        "New label",
+        await get(`datasets/${dataset}`),
+        { required: true },
+        "A class, or a name for a new one.",
+      ),
     ],
     aside: (close) => button("Delete…", async () => (await confirmErasing()) && close(), "aside"),
     submit: async (values) => onChange(await relabel(dataset, id, values.label)),

@@ -22,6 +22,12 @@ function entry(name, type, content) {
   write(156, type);
   write(257, "ustar  ");
   write(148, " ".repeat(8)); // The checksum counts its own field as spaces.
-  write(148, `${header.reduce((total, byte) => total + byte).toString(8).padStart(6, "0")}\0`);
+  write(
+    148,
+    `${header
+      .reduce((total, byte) => total + byte)
+      .toString(8)
+      .padStart(6, "0")}\0`,
+  );
   return [header, content, new Uint8Array(-content.size & (BLOCK - 1))];
 }

@@ -28,8 +28,16 @@ export function askHowToTrain(dataset) {
     content: [
       field("Method", select({ name: "method" }, METHODS)),
       nameField("Model", "model", dataset),
-      field("Parameters", h("input", { name: "params", placeholder: "{}" }), "A JSON object. The API reference lists them."),
-      h("label.check", h("input", { type: "checkbox", name: "activate", checked: true }), "Make the new version active"),
+      field("Parameters", h("input", { name: "params", placeholder: "{}" }), [
+        "A JSON object. The ",
+        h("a", { href: "docs", target: "_blank" }, "API reference"),
+        " lists them.",
+      ]),
+      h(
+        "label.check",
+        h("input", { type: "checkbox", name: "activate", checked: true }),
+        "Make the new version active",
+      ),
     ],
     submit: ({ params, activate, ...rest }) => train({ dataset, ...rest, params: parse(params), activate: !!activate }),
   });
@@ -48,5 +56,7 @@ export async function jobsUnderWay(isWanted = () => true) {
   const { items } = await get("jobs");
   return items
     .filter((job) => job.kind === "train" && !job.ended_at && isWanted(job))
-    .map(({ id, model }) => h("p.note.news", h("b", model), " is being trained. ", h("a", { href: toJob(id) }, "Follow it")));
+    .map(({ id, model }) =>
+      h("p.note.news", h("b", model), " is being trained. ", h("a", { href: toJob(id) }, "Follow it")),
+    );
 }

@@ -4,13 +4,18 @@ import { call, formOf } from "./api.js";
 import { ask, classField, nameField, nameFrom } from "./dialog.js";
 import { dropzone } from "./dropzone.js";
 import { field, fill, h, hint, note, select, sentence } from "./dom.js";
-import { count, datasetSize, megabytes, number, sum } from "./format.js";
+import { count, datasetSize, fileSize, number, sum } from "./format.js";
 import { slicer } from "./lazy.js";
 import { go, toDataset } from "./routes.js";
 import { tar } from "./tar.js";
 
 const CHOOSERS = { "Choose a folder": { webkitdirectory: true }, "Choose files": { multiple: true } };
-const SPLITS = [["", "As the folders say, else train"], ["train", "train"], ["val", "val"], ["test", "test"]];
+const SPLITS = [
+  ["", "As found"],
+  ["train", "train"],
+  ["val", "val"],
+  ["test", "test"],
+];
 const OPTIONS = {
   layout: "*/class",
   label_column: "species",
@@ -29,28 +34,33 @@ async function upload(files, dataset, label) {
   const parts = loose.map(({ file }) => file);
   if (nested.length) parts.push(tar(nested, nested[0].path.split("/")[0]));
 
-  const progress = h("div.progress", { role: "status" });
+  const [options, progress] = [moreOptions(), h("div.progress")];
   let name, receipt;
   const isDone = await ask({
-    title: `Add ${count(files.length, "file")} (${megabytes(sum(files.map(({ file }) => file.size)))})`,
+    title: `Add ${count(files.length, "file")} (${fileSize(sum(files.map(({ file }) => file.size)))})`,
     verb: "Upload",
     content: [
       !dataset && nameField("Dataset", "name", nameFrom(files[0].path)),
-      classField("Class", dataset ?? { classes: {} }, { value: label }, "Only for pictures that are in no class folder."),
-      h(
-        "details",
-        h("summary", "More options"),
-        field("split", select({ name: "split" }, SPLITS)),
-        Object.entries(OPTIONS).map(([name, example]) => field(name, h("input", { name, placeholder: `e.g. ${example}` }))),
+      classField(
+        "Label",
+        dataset ?? { classes: {} },
+        { value: label },
+        "Only for pictures that are in no class folder.",
       ),
+      options,
       progress,
     ],
     async submit({ name: typed, ...query }, signal) {
       name = dataset?.name ?? typed;
       const onProgress = (share) => showProgress(progress, share);
       onProgress(0);
-      const sending = call("POST", `datasets/${name}/images`, { query, body: formOf(parts), signal, onProgress });
-      receipt = await sending.finally(() => fill(progress));
+      try {
+        receipt = await call("POST", `datasets/${name}/images`, { query, body: formOf(parts), signal, onProgress });
+      } catch (error) {
+        fill(progress);
+        options.open ||= Object.keys(OPTIONS).some((option) => error.message.includes(option));
+        throw error;
+      }
     },
   });
   if (!isDone) return;
@@ -58,8 +68,15 @@ async function upload(files, dataset, label) {
   go(toDataset(name, label));
 }
 
+/** They go by the API's names, since the server's messages ask for them by those. */
+function moreOptions() {
+  const input = ([name, example]) => field(name, h("input", { name, placeholder: `e.g. ${example}` }));
+  const split = field("split", select({ name: "split" }, SPLITS));
+  return h("details", h("summary", "More options"), split, Object.entries(OPTIONS).map(input));
+}
+
 function showProgress(place, share) {
-  const text = share < 1 ? "Sending…" : "Checking each picture. They are added even if you close this.";
+  const text = share < 1 ? "Sending…" : "Checking each picture. It is too late to cancel.";
   fill(place, h("progress", { value: share < 1 && share, "aria-label": "Upload" }), hint(text));
 }
 

@@ -17,7 +17,12 @@ export function confusionMatrix({ link }, { confusion }) {
     const cell = (size, predicted) => {
       if (!size) return h("td");
       const title = `${count(size, "picture")} of ${label} taken for ${predicted ?? "other classes"}`;
-      const attributes = { href: link("report", { label, predicted }), title, "aria-label": title, "--share": size / total };
+      const attributes = {
+        href: link("report", { label, predicted }),
+        title,
+        "aria-label": title,
+        "--share": size / total,
+      };
       return h("td", h(predicted === label ? "a.right" : "a.wrong", attributes, number(size)));
     };
     const sizes = labels.map((predicted) => counts.get(predicted) ?? 0);
@@ -25,7 +30,15 @@ export function confusionMatrix({ link }, { confusion }) {
     return h("tr", header(label, "row"), cells, isCut && cell(total - sum(sizes)));
   }
 
-  const head = h("thead", h("tr", h("td"), labels.map((label) => header(label, "col")), isCut && header("others", "col")));
+  const head = h(
+    "thead",
+    h(
+      "tr",
+      h("td"),
+      labels.map((label) => header(label, "col")),
+      isCut && header("others", "col"),
+    ),
+  );
   const matrix = h("table.matrix", { "--columns": labels.length }, head, h("tbody", labels.map(row)));
   return section(
     "Confusion",

@@ -29,7 +29,10 @@ export async function datasetView(name) {
       name,
       [datasetSize(dataset), modelLinks],
       button("Delete…", () => askToErase(dataset), "quiet"),
-      canTrain && [button("Options…", () => askHowToTrain(name)), button("Train", () => train({ dataset: name }), "primary")],
+      canTrain && [
+        button("Options…", () => askHowToTrain(name)),
+        button("Train", () => train({ dataset: name }), "primary"),
+      ],
     ),
     jobs,
     !canTrain && note("Training needs pictures of at least two classes. Add more below."),
@@ -48,7 +51,12 @@ function searchableClasses(dataset, classes) {
   };
   show("");
   const oninput = ({ target }) => show(target.value);
-  const search = h("input.search", { type: "search", placeholder: "Find a class", "aria-label": "Find a class", oninput });
+  const search = h("input.search", {
+    type: "search",
+    placeholder: "Find a class",
+    "aria-label": "Find a class",
+    oninput,
+  });
   return [classes.length > MOST_WITHOUT_SEARCH && search, results];
 }
 
@@ -56,7 +64,10 @@ function classCard(dataset, label, size) {
   const mosaic = h("div.mosaic");
   whenVisible(mosaic, async (signal) => {
     const { items } = await get(`datasets/${dataset}/images`, { label, limit: PREVIEWS }, signal);
-    fill(mosaic, items.map(({ id }) => thumbnail(dataset, id)));
+    fill(
+      mosaic,
+      items.map(({ id }) => thumbnail(dataset, id)),
+    );
   });
   const caption = h("div.caption", h("b", label), hint(count(size, "picture")));
   return h("li.card", h("a", { href: toDataset(dataset, label) }, mosaic, caption));

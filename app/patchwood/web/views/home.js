@@ -10,6 +10,8 @@ import { go, toDataset, toModel } from "../routes.js";
 import { jobsUnderWay } from "../training.js";
 import { uploadZone } from "../upload.js";
 
+const LAYOUT = "One folder a class, as in parts/dent/1.jpg. A few pictures of each will do.";
+
 export async function homeView() {
   const [datasets, models, jobs] = await Promise.all([getAll("datasets"), getAll("models"), jobsUnderWay()]);
   return [
@@ -19,7 +21,7 @@ export async function homeView() {
       chooser("Import a model", { accept: ".patchwood" }, importModel),
     ),
     jobs,
-    uploadZone("Drop a folder or an archive to make a dataset", "One folder a class, as in parts/dent/1.jpg. A few pictures of each will do."),
+    h("div.welcome", uploadZone("Drop a folder or an archive to make a dataset", LAYOUT)),
     h(
       "div.columns",
       section("Datasets", links(datasets, datasetLink, "None yet. Drop your pictures above.")),
@@ -33,7 +35,8 @@ function links(items, link, advice) {
   return items.length ? [list, slicer(list, items, (item) => h("li", link(item)))] : empty(advice);
 }
 
-const datasetLink = (dataset) => h("a", { href: toDataset(dataset.name) }, h("b", dataset.name), hint(datasetSize(dataset)));
+const datasetLink = (dataset) =>
+  h("a", { href: toDataset(dataset.name) }, h("b", dataset.name), hint(datasetSize(dataset)));
 
 function modelLink({ name, versions, active_version }) {
   const accuracy = versions.find(({ version }) => version === active_version)?.quality.accuracy;
@@ -45,7 +48,10 @@ function importModel([{ path, file }]) {
   return ask({
     title: `Import ${path}`,
     verb: "Import",
-    content: [nameField("Model", "name", nameFrom(path)), hint("If the model exists, it gets a version that is not active.")],
+    content: [
+      nameField("Model", "name", nameFrom(path)),
+      hint("If the model exists, it gets a version that is not active."),
+    ],
     async submit({ name }, signal) {
       await call("POST", `models/${name}/import`, { body: formOf([file]), signal });
       go(toModel(name, "versions"));

@@ -11,7 +11,7 @@ const RETRY_MILLISECONDS = 2000;
 export async function jobView(id) {
   const [path, address] = [`jobs/${id}`, location.hash];
   const first = await get(path);
-  const [progress, stage, trouble] = [h("progress", { "aria-label": "Training" }), h("p", { role: "status" }), h("div")];
+  const [progress, stage, trouble] = [h("progress", { "aria-label": "Training" }), h("p.stage"), h("div")];
   const cancel = button("Cancel training", () => call("POST", `${path}/cancel`));
   const body = h("div.progress", progress, stage, trouble, h("div.actions", cancel));
 
@@ -26,7 +26,7 @@ export async function jobView(id) {
   }
 
   async function follow() {
-    for (let job; !job?.ended_at && location.hash === address; ) {
+    for (let job; !job?.ended_at && location.hash === address;) {
       try {
         job = await get(path, { wait: POLL_SECONDS });
         show(job);
@@ -41,13 +41,25 @@ export async function jobView(id) {
 
   show(first);
   follow();
-  const source = [`With the method ${first.method}, on `, h("a", { href: toDataset(first.dataset) }, first.dataset), "."];
-  return h("div.card.job", heading(`Training ${first.model}`), hint(source, " It goes on if you leave this page."), body);
+  const source = [
+    `With the method ${first.method}, on `,
+    h("a", { href: toDataset(first.dataset) }, first.dataset),
+    ".",
+  ];
+  return h(
+    "div.card.job",
+    heading(`Training ${first.model}`),
+    hint(source, " It goes on if you leave this page."),
+    body,
+  );
 }
 
 function ending({ id, error }) {
   return [
     error ? failure(error) : h("p", { role: "status" }, "Training was cancelled, and made no version."),
-    h("div.actions", button("Train again", () => trainAgain(id))),
+    h(
+      "div.actions",
+      button("Train again", () => trainAgain(id)),
+    ),
   ];
 }

@@ -25,7 +25,8 @@ export async function modelView(name, wantedTab, query) {
   const tab = TABS.has(wantedTab) ? wantedTab : "report";
   const [model, jobs] = await Promise.all([get(`models/${name}`), jobsUnderWay((job) => job.model === name)]);
   const versions = model.versions.toSorted((a, b) => b.version - a.version);
-  if (!versions.length) return titleBar(name, ["It has no versions. ", h("a", { href: toHome }, "Train or import one.")]);
+  if (!versions.length)
+    return titleBar(name, ["It has no versions. ", h("a", { href: toHome }, "Train or import one.")]);
 
   const numbered = (number) => versions.find(({ version }) => version === Number(number));
   const shown = numbered(query.version) ?? numbered(model.active_version) ?? versions[0];
@@ -41,9 +42,13 @@ export async function modelView(name, wantedTab, query) {
     activate: (version) => call("PUT", `models/${name}/aliases/active`, { json: { version } }).then(refresh),
   };
 
-  const options = versions.map(({ version }) => [version, `Version ${version}${version === model.active_version ? " (active)" : ""}`]);
+  const options = versions.map(({ version }) => [
+    version,
+    `Version ${version}${version === model.active_version ? " (active)" : ""}`,
+  ]);
   const onchange = ({ target }) => go(toModel(name, tab, { ...query, version: target.value }));
-  const tabLink = ([key, { title }]) => h("a", { id: `tab-${key}`, href: subject.link(key), "aria-current": key === tab && "page" }, title);
+  const tabLink = ([key, { title }]) =>
+    h("a", { id: `tab-${key}`, href: subject.link(key), "aria-current": key === tab && "page" }, title);
   return [
     titleBar(
       name,
@@ -54,9 +59,13 @@ export async function modelView(name, wantedTab, query) {
     ),
     h("nav.tabs", { "aria-label": "Model" }, [...TABS].map(tabLink)),
     jobs,
-    query.version && !numbered(query.version) && note(`There is no version ${query.version}. This is version ${version}.`),
+    query.version &&
+      !numbered(query.version) &&
+      note(`There is no version ${query.version}. This is version ${version}.`),
     tab === "report" && shown.notice && note(shown.notice),
-    await TABS.get(tab).view(subject).catch((error) => refusal(error, shown)),
+    await TABS.get(tab)
+      .view(subject)
+      .catch((error) => refusal(error, shown)),
   ];
 }
 

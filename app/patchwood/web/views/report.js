@@ -11,7 +11,9 @@ export async function reportTab(subject) {
   if (subject.query.label) return cellView(subject, report);
 
   const { accuracy, interval, balanced_accuracy, evaluated, validation, mistakes, warnings } = report;
-  const review = mistakes.length ? h("a", { href: subject.link("mislabels") }, "Look for mislabels") : "None to look at";
+  const review = mistakes.length
+    ? h("a", { href: subject.link("mislabels") }, "Look for mislabels")
+    : "None to look at";
   return [
     warnings.map(note),
     h(

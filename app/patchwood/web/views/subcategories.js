@@ -11,13 +11,17 @@ export async function subcategoriesTab({ shown, inspect }) {
 
   const group = (label, ids, index) => [
     h("h3", `Group ${index} · ${count(ids.length, "picture")}`),
-    modelGallery(shown, ids.map((id) => ({ id, label, file: files[id] })), { size: 6 }),
+    modelGallery(
+      shown,
+      ids.map((id) => ({ id, label, file: files[id] })),
+      { size: 6 },
+    ),
   ];
   const finding = ([label, { s, split, reason, groups }]) =>
     h(
       "section",
       h("h2", label, " ", h(split ? "span.badge.on" : "span.badge", split ? "split" : "left whole")),
-      hint(`s = ${s.toFixed(2)}: `, reason),
+      hint(`s = ${s.toFixed(2)} · ${reason}`),
       groups.map((ids, index) => group(label, ids, index)),
     );
   const list = h("div");

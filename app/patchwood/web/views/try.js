@@ -10,13 +10,13 @@ import { slicer } from "../lazy.js";
 // It outlives the view, so that switching versions compares them on the same picture.
 let lastFile = null;
 
-export async function tryTab({ name, shown: { version } }) {
+export async function tryTab({ name, shown }) {
   const result = h("div");
   const classify = (file) => {
     lastFile = file;
     const place = h("div", empty("Classifying…"));
     fill(result, place);
-    answer(`models/${name}`, version, file).then(
+    answer(`models/${name}`, shown, file).then(
       (view) => fill(place, view),
       (error) => fill(place, failure(error.message)),
     );
@@ -26,7 +26,7 @@ export async function tryTab({ name, shown: { version } }) {
   return [dropzone("Drop a picture", help, { "Choose a picture": {} }, ([{ file }]) => classify(file)), result];
 }
 
-async function answer(model, version, file) {
+async function answer(model, { version, method }, file) {
   const send = (route, query) => call("POST", `${model}/${route}`, { query, body: formOf([file]) });
   const { results } = await send("classify", { version });
   const [{ label, confidence, unknown, subcategory, probabilities }] = results;
@@ -48,8 +48,16 @@ async function answer(model, version, file) {
   }
 
   const row = ([value, probability]) =>
-    h("li", h("button", { value, onclick: () => explain(value) }, h("span", value), bar(probability), percent(probability)));
-  const more = slicer(list, Object.entries(probabilities).sort(([, a], [, b]) => b - a), row, { size: 6 });
+    h(
+      "li",
+      h("button", { value, onclick: () => explain(value) }, h("span", value), bar(probability), percent(probability)),
+    );
+  const more = slicer(
+    list,
+    Object.entries(probabilities).sort(([, a], [, b]) => b - a),
+    row,
+    { size: 6 },
+  );
   fill(heatMap, empty("Drawing the heat map…"));
   explain(label);
   return [
@@ -64,7 +72,8 @@ async function answer(model, version, file) {
         unknown && note("Unknown: this picture resembles none of the classes."),
         list,
         more,
-        hint("Choose a class to see the evidence for it."),
+        method !== "subcategory" && hint("Choose a class to see the forest's evidence for it."),
+        method === "auto" && hint("The forest has only a part of the vote, and may disagree."),
       ),
     ),
     section("From a terminal", curlLine(`${model}/classify`, { version }, file), explainLine),

@@ -13,12 +13,18 @@ export async function mislabelsTab({ shown, inspect }) {
   return [
     section(
       "Likely mislabels",
-      hint("The model disagreed with these before it had seen them. Relabel those that it is right about, then train again."),
+      hint(
+        "The model disagreed with these before it had seen them. Relabel those that it is right about, then train again.",
+      ),
       wrong.length ? modelGallery(shown, wrong, { size: 24 }) : empty("It agreed with every label."),
     ),
     shown.dataset &&
       right.length > 0 &&
-      section("Close calls", hint("It agreed with these. The least sure come first."), modelGallery(shown, right, { size: 12 })),
+      section(
+        "Close calls",
+        hint("It agreed with these. The least sure come first."),
+        modelGallery(shown, right, { size: 12 }),
+      ),
   ];
 }
 

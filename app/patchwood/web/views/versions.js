@@ -3,7 +3,7 @@
 import { get, remove } from "../api.js";
 import { askToDelete } from "../dialog.js";
 import { button, h, hint, section } from "../dom.js";
-import { count, megabytes, moment, percent, sum } from "../format.js";
+import { count, fileSize, moment, percent, sum } from "../format.js";
 import { slicer } from "../lazy.js";
 import { go, toHome, toModel } from "../routes.js";
 
@@ -17,12 +17,16 @@ export async function versionsTab({ name, versions, activate }) {
   function row({ version, aliases, quality, method, features, pictures, size, created_at }) {
     const badges = aliases.map((alias) => [" ", h(alias === "active" ? "span.badge.on" : "span.badge", alias)]);
     const title = h("h3", h("a", { href: toModel(name, "report", { version }) }, `Version ${version}`), badges);
-    const facts = [moment(created_at), `${method} on ${features}`, count(sum(pictures), "picture"), megabytes(size)];
+    const facts = [moment(created_at), `${method} on ${features}`, count(sum(pictures), "picture"), fileSize(size)];
     const deletion = [`version ${version}`, "It will be gone for good.", `${path}/versions/${version}`];
     return h(
       "li",
       h("div", title, hint(facts.join(" · "))),
-      h("div", h("b", percent(quality.accuracy)), hint(quality.interval?.map(percent).join(" to ") ?? "Too few pictures")),
+      h(
+        "div",
+        h("b", percent(quality.accuracy)),
+        hint(quality.interval?.map(percent).join(" to ") ?? "Too few pictures"),
+      ),
       h(
         "div.actions",
         !aliases.length && deleter("Delete…", ...deletion, toModel(name, "versions")),

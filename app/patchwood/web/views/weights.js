@@ -6,7 +6,11 @@ import { byName, percent } from "../format.js";
 export async function weightsTab({ shown, inspect }) {
   const { forests } = await inspect("map-weights");
   const charts = h("div.columns");
-  const show = (label) => fill(charts, forests.map((forest) => chart(forest, label)));
+  const show = (label) =>
+    fill(
+      charts,
+      forests.map((forest) => chart(forest, label)),
+    );
   const options = [["", "All classes"], ...shown.labels.toSorted(byName).map((label) => [label, label])];
   return section(
     "MAP weights by level",
@@ -17,8 +21,7 @@ export async function weightsTab({ shown, inspect }) {
 }
 
 function chart({ features, resolution, tau, share, levels, classes }, label) {
-  const row = (weight, level) =>
-    h("li", h("span", level ? `Level ${level}` : "Root"), bar(weight), percent(weight));
+  const row = (weight, level) => h("li", h("span", level ? `Level ${level}` : "Root"), bar(weight), percent(weight));
   return h(
     "div.card.panel",
     h("h3", `${features} at ${resolution} pixels`),
