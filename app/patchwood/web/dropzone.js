@@ -7,7 +7,8 @@ const activeZone = () => (document.querySelector("dialog") ? null : document.que
 
 export function dropzone(title, help, choosers, take) {
   const buttons = Object.entries(choosers).map(([text, attributes]) => chooser(text, attributes, take));
-  const zone = h("div.dropzone", h("div", h("strong", title), hint(help)), h("div.actions", buttons));
+  const text = h("div", h("strong", title), hint(help), h("p.wait", "Reading the folder…"));
+  const zone = h("div.dropzone", text, h("div.actions", buttons));
   takers.set(zone, take);
   return zone;
 }
@@ -55,7 +56,8 @@ addEventListener("drop", (event) => {
   highlight(false);
   const found = [...event.dataTransfer.items].filter((item) => item.kind === "file").map(droppedFiles);
   whileBusy(zone, async () => {
-    const files = (await Promise.all(found)).flat();
+    zone.classList.add("reading");
+    const files = (await Promise.all(found).finally(() => zone.classList.remove("reading"))).flat();
     if (!files.length) throw new Error("That folder is empty. Drop one with pictures in it.");
     await takers.get(zone)(files);
   });

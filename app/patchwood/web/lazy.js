@@ -30,13 +30,13 @@ export function whenVisible(element, load) {
 
 /**
  * Fill `list` a page at a time, and return a button for the next one. `pageAfter(cursor)` gives `{items, next}`, as the
- * server does. An `endless` list presses the button itself when that nears the screen.
+ * server does. An `endless` list presses the button itself when that nears the screen. `wrap` groups a page's items.
  */
-export function pager(list, first, pageAfter, render, { endless = false } = {}) {
+export function pager(list, first, pageAfter, render, { endless = false, wrap = (added) => added } = {}) {
   let cursor;
   const add = ({ items, next }) => {
     const added = items.map(render);
-    list.append(...added);
+    list.append(...wrap(added));
     // The keyboard goes on from the first new item.
     if (document.activeElement === more) added[0]?.querySelector("a, button")?.focus();
     cursor = next;
@@ -60,7 +60,5 @@ export function slicer(list, items, render, { size = PAGE_SIZE, ...options } = {
   return pager(list, from(0), from, render, options);
 }
 
-export function gallery(items, render, options) {
-  const list = h("ul.gallery");
-  return [list, slicer(list, items, render, options)];
-}
+/** The options for a list of picture cards, whose pages the browser can then skip one by one. */
+export const IN_SHEETS = { wrap: (cards) => [h("ul.sheet", cards)] };

@@ -29,11 +29,6 @@ export function uploadZone(title, help, dataset, label) {
 }
 
 async function upload(files, dataset, label) {
-  const isInFolder = ({ path }) => path.includes("/");
-  const [nested, loose] = [files.filter(isInFolder), files.filter((file) => !isInFolder(file))];
-  const parts = loose.map(({ file }) => file);
-  if (nested.length) parts.push(tar(nested, nested[0].path.split("/")[0]));
-
   const [options, progress] = [moreOptions(), h("div.progress")];
   let name, receipt;
   const isDone = await ask({
@@ -55,7 +50,7 @@ async function upload(files, dataset, label) {
       const onProgress = (share) => showProgress(progress, share);
       onProgress(0);
       try {
-        receipt = await call("POST", `datasets/${name}/images`, { query, body: formOf(parts), signal, onProgress });
+        receipt = await call("POST", `datasets/${name}/images`, { query, body: pack(files), signal, onProgress });
       } catch (error) {
         fill(progress);
         options.open ||= Object.keys(OPTIONS).some((option) => error.message.includes(option));
@@ -66,6 +61,13 @@ async function upload(files, dataset, label) {
   if (!isDone) return;
   await showReceipt(receipt);
   go(toDataset(name, label));
+}
+
+/** The server reads folders only in archives, and no archives inside those. */
+function pack(files) {
+  const { nested, loose = [] } = Object.groupBy(files, ({ path }) => (path.includes("/") ? "nested" : "loose"));
+  const parts = loose.map(({ file }) => file);
+  return formOf(nested ? [...parts, tar(nested, nested[0].path.split("/")[0])] : parts);
 }
 
 /** They go by the API's names, since the server's messages ask for them by those. */

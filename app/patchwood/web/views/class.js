@@ -4,7 +4,7 @@ import { call, get, getAll, remove } from "../api.js";
 import { ask, askToDelete, classField } from "../dialog.js";
 import { button, empty, fill, h, titleBar } from "../dom.js";
 import { count } from "../format.js";
-import { PAGE_SIZE, pager } from "../lazy.js";
+import { IN_SHEETS, PAGE_SIZE, pager } from "../lazy.js";
 import { pictureCard } from "../picture.js";
 import { go, toDataset } from "../routes.js";
 import { uploadZone } from "../upload.js";
@@ -27,7 +27,7 @@ export async function classView(name, label) {
     await remove(path);
     go(toDataset(name));
   };
-  const list = h("ul.gallery");
+  const list = h("div.gallery");
   return [
     titleBar(
       label,
@@ -38,7 +38,10 @@ export async function classView(name, label) {
     uploadZone("Drop more pictures of this class", "Loose pictures, a folder or an archive.", dataset, label),
     !own.count && empty("This class has no pictures. Drop some above, or delete it."),
     list,
-    pager(list, first, pageAfter, (picture) => pictureCard(name, picture, { onChange }), { endless: true }),
+    pager(list, first, pageAfter, (picture) => pictureCard(name, picture, { onChange }), {
+      ...IN_SHEETS,
+      endless: true,
+    }),
   ];
 }
 

@@ -11,7 +11,7 @@ import { slicer } from "../lazy.js";
 let lastFile = null;
 
 export async function tryTab({ name, shown }) {
-  const result = h("div");
+  const result = h("div", { "aria-live": "polite" });
   const classify = (file) => {
     lastFile = file;
     const place = h("div", empty("Classifying…"));
@@ -67,7 +67,7 @@ async function answer(model, { version, method }, file) {
       heatMap,
       h(
         "div",
-        h("h2", { role: "status" }, label, " ", h("span.hint", percent(confidence))),
+        h("h2", label, " ", h("span.hint", percent(confidence))),
         subcategory !== null && hint(`Sub-category: group ${subcategory}`),
         unknown && note("Unknown: this picture resembles none of the classes."),
         list,

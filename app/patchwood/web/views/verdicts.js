@@ -2,7 +2,7 @@
 
 import { empty, h, hint, section } from "../dom.js";
 import { count } from "../format.js";
-import { gallery } from "../lazy.js";
+import { IN_SHEETS, slicer } from "../lazy.js";
 import { pictureCard } from "../picture.js";
 
 export async function mislabelsTab({ shown, inspect }) {
@@ -41,5 +41,7 @@ export function cellView({ shown, query: { label, predicted }, link }, { suspect
 /** Pictures that a version knows by their ids. */
 export function modelGallery({ dataset }, pictures, options) {
   if (!dataset) return empty("An imported version comes without its pictures. Train here to see them.");
-  return gallery(pictures, (picture) => pictureCard(dataset, picture, { mayBeStale: true }), options);
+  const list = h("div.gallery");
+  const card = (picture) => pictureCard(dataset, picture, { mayBeStale: true });
+  return [list, slicer(list, pictures, card, { ...IN_SHEETS, ...options })];
 }
