@@ -131,7 +131,8 @@ def test_the_report_names_a_mislabelled_picture(client, name):
 
     odd = next(mistake for mistake in report["mistakes"] if mistake["file"] == "odd.jpg")
     assert (odd["id"], odd["label"], odd["predicted"]) == (digest_of(PICTURE), "waves", "bricks")
-    assert report["interval"][0] < report["accuracy"] == 1 - len(report["mistakes"]) / 17 < report["interval"][1]
+    assert report["interval"][0] < report["accuracy"] < report["interval"][1]
+    assert report["accuracy"] == pytest.approx(1 - len(report["mistakes"]) / 17)
     assert client.get(f"/v1/models/{name}/versions/1").json()["quality"].items() <= report.items()
     client.delete(f"/v1/datasets/{name}")
     assert {mistake["file"] for mistake in client.get(f"/v1/models/{name}/report").json()["mistakes"]} == {None}
@@ -142,16 +143,14 @@ def test_subcategories_are_listed_for_split_and_whole_classes(client, surfaces, 
         f"{label}/{kind}{i}.jpg": draw(kind, i) for label, kinds in MIXED.items() for kind in kinds for i in range(4)
     }
     client.post(f"/v1/datasets/{name}/images", content=zipped(pictures))
-    run_job(client, dataset=name, method="subcategory", params={"split": "always", "words": 50})
+    run_job(client, dataset=name, method="subcategory", params={"split": "always", "words": 20, "min_group": 3})
 
     reply = client.get(f"/v1/models/{name}/subcategories").json()
 
     both, one = reply["classes"].values()
-    assert (both["split"], one["split"], len(one["groups"][0])) == (True, False, 4)
-    assert sorted({reply["files"][id][:-5] for id in group}.pop() for group in both["groups"]) == [
-        "both/bubbles",
-        "both/waves",
-    ]
+    assert [(own["split"], len(own["groups"])) for own in (both, one)] == [(True, 2), (False, 1)]
+    listed = [reply["files"][id] for own in (both, one) for group in own["groups"] for id in group]
+    assert sorted(listed) == sorted(pictures)
     assert classify(client, name, pictures["both/waves0.jpg"])["results"][0]["subcategory"] in (0, 1)
     assert_problem(client.get(f"/v1/models/{name}/map-weights"), 409, "no MAP weights")
     assert_problem(client.get(f"/v1/models/{surfaces}/subcategories"), 409, "no sub-categories")

@@ -89,3 +89,10 @@ def test_a_named_folder_comes_before_the_store_and_its_faults_are_named(own_stor
     (tmp_path / hub.FILE).write_bytes(WEIGHTS[:1000])
     with pytest.raises(UnavailableError, match="does not hold DINOv2's weights"):
         get_network(own_store, tmp_path)
+
+
+def test_weights_that_the_store_lost_are_fetched_again(hub_is_awake, own_store, tmp_path):
+    hub_is_awake.set()
+    fetch_weights(own_store, None)
+    next(tmp_path.glob("store/blobs/*/*")).write_bytes(b"damaged")
+    assert get_network(own_store, None) is network()

@@ -25,7 +25,7 @@ def groups_of(examples, pool):
     examples = sorted(examples, key=lambda one: one.label)
     grouping = group_near_duplicates(Training(examples, ["a", "b"], None, 0, pool, Progress()))
     groups = [one.group for one in grouping.examples]
-    return [groups.index(group) for group in groups], grouping.cut
+    return [groups.index(group) for group in groups], sorted({one.label for one in grouping.cut})
 
 
 OTHERS = [example("b", shot(scene(seed))) for seed in range(100, 103)]
@@ -64,6 +64,11 @@ def test_a_class_that_is_one_video_is_cut_into_stretches(pool):
     assert 5 <= len(set(groups[:20])) <= 10
 
 
+def test_blank_pictures_of_one_shade_are_copies(pool):
+    blanks = [example("a", encode(np.full((20, 20 + i), shade, np.uint8))) for i, shade in enumerate([0, 0, 255])]
+    assert groups_of(blanks + OTHERS, pool)[0][:3] == [0, 0, 2]
+
+
 def test_parts_in_a_fixture_are_not_copies(pool):
     parts = [example("ab"[i % 2], shot(scene(0) + (scene(1 + i) - 128) / 8)) for i in range(10)]
     assert groups_of(parts, pool) == (list(range(10)), [])
@@ -78,7 +83,7 @@ def test_bursts_do_not_flatter_the_report(pool):
 
 def test_copies_of_training_pictures_do_not_count_in_the_test_split(pool):
     learned = [example("ab"[seed % 2], shot(scene(seed))) for seed in range(4)]
-    tested = [example("ab"[seed % 2], shot(scene(seed), shift=1), split="test") for seed in range(6)]
+    tested = [example("ab"[seed % 2], shot(scene(seed), shift=1), split="test") for seed in range(12)]
     report = train(learned + tested, "forest", QUICK, 0, pool, Progress()).report
-    assert (report.validation, report.evaluated) == ("the test split", 2)
+    assert (report.validation, report.evaluated) == ("the test split", 8)
     assert report.warnings[0].startswith("4 `val` or `test` pictures were left out")

@@ -37,6 +37,13 @@ def test_a_loaded_model_gives_the_same_answers(model):
         (lambda _, document: document["stages"][0].update(features="pixels", extractor={"side": 8}), "no patches"),
         (lambda _, document: document["stages"][0]["extractor"].update(patch=0), "patch"),
         (lambda _, document: document.update(format=99), "upgrade"),
+        (lambda _, document: document["card"].update(notice="\ud800"), "cannot be used"),
+        (lambda _, document: document["card"].update(params={"a": [[]]}), "params"),
+        (lambda _, document: document["card"]["pictures"].__setitem__(0, 10**30), "pictures"),
+        (lambda _, document: document["report"].update(accuracy=np.nan), "accuracy"),
+        (lambda _, document: document["report"]["classes"].popitem(), "other labels"),
+        (lambda arrays, _: arrays["0.0.axes"].fill(1e38), "too large"),
+        (lambda arrays, _: arrays.update({"0.0.dimensions": np.zeros((10**5, 1), np.int32)}), "too many trees"),
     ],
 )
 def test_a_changed_file_is_refused(model, tmp_path, change, cause):
@@ -46,7 +53,7 @@ def test_a_changed_file_is_refused(model, tmp_path, change, cause):
     arrays = safetensors.numpy.load_file(tmp_path / "model")
     change(arrays, document)
     with pytest.raises(DamagedError, match=cause):
-        file.loads(safetensors.numpy.save(arrays, {"patchwood": json.dumps(document)}))
+        file.loads_foreign(safetensors.numpy.save(arrays, {"patchwood": json.dumps(document)}))
 
 
 def test_half_a_file_is_refused(model):

@@ -75,13 +75,31 @@ def test_an_early_stage_that_misses_a_rare_class_never_answers():
 def test_few_pictures_set_no_thresholds():
     truth = np.arange(8) % 2
     table = table_of(np.eye(2)[truth][:, None], truth)
-    assert find_exit(table, 0, np.eye(2)[truth], np.eye(2)[truth]) is unknown_below(table) is None
+    assert find_exit(table, 0, np.eye(2)[truth], np.eye(2)[truth]) is unknown_below(table, []) is None
 
 
 def test_a_rare_and_varied_class_is_not_unknown():
     truth = np.repeat([0, 1], [990, 10])
     familiarity = np.concatenate([np.linspace(0.9, 1, 990), np.linspace(0.3, 0.5, 10)])[:, None]
-    assert 0 < unknown_below(table_of(np.zeros((1000, 1, 2)), truth, familiarity=familiarity)) <= 0.33
+    assert 0 < unknown_below(table_of(np.zeros((1000, 1, 2)), truth, familiarity=familiarity), [])[1] <= 0.33
+
+
+def test_what_was_not_truly_held_out_gets_a_lenient_bound():
+    table = table_of(np.zeros((20, 1, 3)), np.arange(20) % 2, familiarity=np.full((20, 1), 0.9))
+    assert unknown_below(table, []) == pytest.approx([0.89, 0.89, 0.89 / 4])
+    assert max(unknown_below(table, table.examples)) < 0.25
+
+
+def test_a_rare_class_s_groups_go_to_different_folds():
+    days = {"a": range(6), "b": (0, 5)}
+    examples = [example(label, f"{label}{day}".encode(), group=str(day)) for label in days for day in days[label]]
+    assert sum(map(len, make_folds(examples, 5))) == len(examples)
+
+
+def test_a_sample_of_a_large_class_counts_for_all_of_it():
+    examples = [example(label, bytes(i)) for i, label in enumerate("a" * 10 + "b" * 10)]
+    report = Report.measure(examples, np.eye(2)[[0] * 9 + [1] * 6 + [0] * 5], list("ab"), "", [], {"a": 990, "b": 10})
+    assert (report.accuracy, report.classes["b"].precision) == pytest.approx((0.896, 5 / 104))
 
 
 def test_the_report_counts_what_happened():

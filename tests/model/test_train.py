@@ -100,10 +100,11 @@ def test_flat_or_identical_pictures_give_finite_scores(pool, pictures, estimator
 @pytest.mark.parametrize(
     ("val", "test", "validation", "evaluated", "tuned_on"),
     [
-        (0, 0, "3-fold cross-validation", 8, 8),
+        (0, 0, "cross-validation", 8, 8),
         (12, 0, "the val split", 12, 12),
-        (3, 0, "the val split", 3, 8),
-        (12, 5, "the test split", 5, 12),
+        (3, 0, "cross-validation", 8, 8),
+        (3, 8, "the test split", 8, 8),
+        (12, 5, "the val split", 12, 12),
     ],
 )
 def test_val_tunes_if_it_is_large_enough_and_test_only_measures(pool, val, test, validation, evaluated, tuned_on):
@@ -111,6 +112,7 @@ def test_val_tunes_if_it_is_large_enough_and_test_only_measures(pool, val, test,
     model = fit(drawn_examples(range(2)) + held, pool, **QUICK)
     assert (sum(model.card.pictures), model.report.validation, model.report.evaluated) == (8, validation, evaluated)
     assert model.stages[0].calibration.doubt == 1 / (tuned_on + 30)
+    assert {one.digest for one in drawn_examples(range(2))} <= {suspect.id for suspect in model.report.suspects}
 
 
 def blotches(stretch, seed):

@@ -103,3 +103,10 @@ def test_an_upload_survives_the_collection_of_its_blobs(context, tmp_path, monke
     monkeypatch.setattr(blobs, "sync", delete_the_same_pictures)
     add_pictures(context, "again", [File("a", archive.stat().st_size, lambda: archive.open("rb"))], UploadOptions())
     assert blobs.get(digest_of(draw("waves", 0))) == draw("waves", 0)
+
+
+def test_a_job_that_is_cancelled_while_saving_leaves_no_file(context, tmp_path, monkeypatch):
+    job, put, before = submit(context), context.store.blobs.put, set(tmp_path.glob("blobs/*/*"))
+    monkeypatch.setattr(context.store.blobs, "put", lambda data: (put(data), jobs.cancel_job(context, str(job))))
+    JobRunner(context).run(job)
+    assert (jobs.get_job(context, str(job)).status, set(tmp_path.glob("blobs/*/*"))) == ("cancelled", before)

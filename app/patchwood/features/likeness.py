@@ -11,6 +11,8 @@ SIDE = 32
 
 _OUTLINE_SIDE = 12
 _BORDER = 3
+# Pictures that vary less have no detail to align, and only their shade to compare.
+_FLAT = 0.01
 _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 1e-3)
 
 
@@ -46,6 +48,8 @@ def likeliest_pairs(outlines: Floats) -> Iterator[tuple[int, int]]:
 
 def difference(first: Floats, second: Floats) -> float:
     """One less the correlation of the fine detail, after the best affine map: 0 for copies, about 0.7 for strangers."""
+    if max(np.ptp(first), np.ptp(second)) < _FLAT:
+        return float(abs(first.mean() - second.mean()) >= _FLAT)
     second = poses(second)[closeness(outline(first)[None], outline(second)).argmax()]
     start, everywhere = np.eye(2, 3, dtype=np.float32), np.ones((SIDE, SIDE), np.uint8)
     fixed, moving = _band(first, 1, 6), _band(second, 1, 6)

@@ -18,7 +18,7 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveFloat
 from scipy.special import softmax
 
 from patchwood.arrays import Doubles
-from patchwood.model.folds import unit_of
+from patchwood.model.folds import count_units
 from patchwood.model.held_out import ScoreTable
 from patchwood.model.recipe import Member
 
@@ -57,7 +57,7 @@ def calibrate(members: Sequence[Member], held_out: ScoreTable, seen: ScoreTable)
     allowance = shares @ [member.allowance for member in members]
 
     # Frames of one burst are one witness.
-    witnesses = len(set(map(unit_of, held_out.examples)))
+    witnesses = count_units(held_out.examples)
     weights = held_out.balancing_weights * witnesses / max(len(held_out.truth), 1)
     doubt = 1 / (witnesses + _BENEFIT_OF_DOUBT)
     # A class with nothing held out would only ever be the wrong answer, so it stays out of the contest.

@@ -1,6 +1,7 @@
 """Bursts, video frames and augmented copies. Held out one at a time, they would make a model look better than it is."""
 
 from dataclasses import replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +26,7 @@ _MOST_RIVALS = 4000
 
 class Grouping(NamedTuple):
     examples: list[Example]  # Near-duplicates now share a group.
-    cut: list[str]  # The classes that are mostly one long run of them.
+    cut: list[Example]  # Those of long runs, each of which is now several groups.
 
 
 def group_near_duplicates(training: Training) -> Grouping:
@@ -43,7 +44,7 @@ def group_near_duplicates(training: Training) -> Grouping:
         if not is_long[first] or sum(map(units.subset_size, pair)) <= sizes[classes[first]] / _PARTS:
             units.merge(*pair)
     grouped = [replace(example, group=str(units[unit_of(example)])) for example in examples]
-    return Grouping(grouped, [training.labels[label] for label in np.unique(classes[is_long])])
+    return Grouping(grouped, list(compress(grouped, is_long)))
 
 
 def _find_links(classes: Counts, training: Training) -> list[tuple[float, int, int]]:

@@ -1,20 +1,15 @@
 """Measure a trained model on labelled pictures."""
 
-from collections.abc import Collection
-
 import numpy as np
 
 from patchwood.compute import ComputePool
-from patchwood.model.examples import Examples
+from patchwood.model.examples import Examples, fingerprints
 from patchwood.model.model import Model
 from patchwood.model.progress import Progress
 from patchwood.model.report import Report, name_classes
 
 
-def evaluate(
-    model: Model, examples: Examples, learned: Collection[str], source: str, pool: ComputePool, progress: Progress
-) -> Report:
-    """`learned` are the ids of the pictures that it was trained on, as far as they are known."""
+def evaluate(model: Model, examples: Examples, source: str, pool: ComputePool, progress: Progress) -> Report:
     labels = model.card.labels
     known = sorted((e for e in examples if e.label in labels), key=lambda example: (example.label, example.digest))
     answers = progress.track(pool.stream(lambda example: model.answer(example.describe), known), len(known))
@@ -23,6 +18,8 @@ def evaluate(
     warnings = []
     if strange := sorted({example.label for example in examples}.difference(labels)):
         warnings.append(f"the model has no class {name_classes(strange)}, so those pictures were left out")
-    if seen := sum(example.digest in learned for example in known):
-        warnings.append(f"the model was trained on {seen} of these pictures, so the figures flatter it")
+    if seen := np.isin(fingerprints(known), model.seen).sum():
+        warnings.append(
+            f"the model was trained on {seen} of these pictures or on copies of them, so the figures flatter it"
+        )
     return Report.measure(known, probabilities, labels, source, warnings)

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Protocol
 
+import numpy as np
 import safetensors.numpy
 
-from patchwood.arrays import Arrays, Floats, Pixels
+from patchwood.arrays import Arrays, Counts, Floats, Pixels
 from patchwood.features.extractors import Descriptors, Extractor
 from patchwood.pictures.decode import Mode, decode
 from patchwood.pictures.layout import Split
@@ -80,6 +81,11 @@ def is_for_training(split: Split | None) -> bool:
     return split in (None, "train")
 
 
+def fingerprints(examples: Examples) -> Counts:
+    """The first 60 bits of each digest."""
+    return np.array([int(example.digest[:15], 16) for example in examples], np.int64)
+
+
 def by_class(examples: Examples) -> Iterator[list[Example]]:
     """The examples must be in the order of their labels."""
     return (list(own) for _, own in groupby(examples, lambda example: example.label))
@@ -88,4 +94,4 @@ def by_class(examples: Examples) -> Iterator[list[Example]]:
 def spread_over_classes(examples: Examples, count: int) -> Examples:
     """Up to `count` pictures: one of each class, then another of each, and so on."""
     ranked = [(rank, example) for own in by_class(examples) for rank, example in enumerate(own)]
-    return [example for _, example in sorted(ranked, key=lambda pair: pair[0])[:count]]
+    return [example for _, example in sorted(ranked, key=lambda pair: (pair[0], pair[1].digest))[:count]]

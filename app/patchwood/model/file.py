@@ -9,8 +9,8 @@ import safetensors.numpy
 from pydantic import BaseModel, ConfigDict, Field
 from safetensors import SafetensorError
 
-from patchwood.arrays import Arrays
-from patchwood.errors import DamagedError, InvalidInputError
+from patchwood.arrays import Arrays, checked
+from patchwood.errors import DamagedError
 from patchwood.features.extractors import EXTRACTORS, Dinov2
 from patchwood.features.network import load_network
 from patchwood.model.calibration import Calibration
@@ -26,7 +26,7 @@ from patchwood.pictures.layout import clean_label
 
 FORMAT = 2
 _KEY = "patchwood"
-_NETWORK = "network"
+_NETWORK, _SEEN = "network", "seen"
 _HEADER_LENGTH_BYTES = 8
 _NOISE_SIDE = 32
 
@@ -55,7 +55,7 @@ class _Document(_Entry):
     format: int
     card: Card
     stages: list[_StageEntry] = Field(min_length=1, max_length=8)
-    unknown_below: float | None
+    unknown_below: list[float] | None
     report: Report
 
 
@@ -73,7 +73,7 @@ def dumps(model: Model) -> bytes:
     if model.network:
         parts[_NETWORK] = model.network.weights
     arrays = {f"{prefix}.{name}": array for prefix, own in parts.items() for name, array in own.items()}
-    return safetensors.numpy.save(arrays, {_KEY: document.model_dump_json()})
+    return safetensors.numpy.save(arrays | {_SEEN: model.seen}, {_KEY: document.model_dump_json()})
 
 
 def loads(data: bytes) -> Model:
@@ -84,8 +84,16 @@ def loads(data: bytes) -> Model:
         classes = len(document.card.labels)
         if not 2 <= classes == len(set(document.card.labels)) == len(document.card.pictures):
             raise ValueError("it needs two or more distinct labels, and a number of pictures for each")
+        if document.unknown_below is not None and len(document.unknown_below) != classes:
+            raise ValueError("`unknown_below` needs a value for each label")
         stages = _stages(document.stages, arrays, classes)
-        return Model(document.card, tuple(stages), document.unknown_below, document.report)
+        return Model(
+            document.card,
+            tuple(stages),
+            document.unknown_below,
+            document.report,
+            checked(arrays, _SEEN, np.int64, None),
+        )
     except (SafetensorError, ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
         raise DamagedError(f"the model file cannot be used: {error}") from error
 
@@ -97,10 +105,13 @@ def loads_foreign(data: bytes) -> Model:
     try:
         if any(clean_label(label) != label for label in model.card.labels):
             raise ValueError("a label is not in NFC, or has spaces around it")
+        if list(model.report.classes) != model.card.labels:
+            raise ValueError("its report is about other labels")
+        dumps(model)  # Text that cannot be written again would break the replies that show it.
         with np.errstate(all="ignore"):
             if not np.isfinite(thorough.predict(noise_picture(0)).confidence):
                 raise ValueError("its numbers are too large to compute with")
-    except (InvalidInputError, ValueError) as error:
+    except Exception as error:  # Whatever stops this trial would stop every request.
         raise DamagedError(f"the model file cannot be used: {error}") from error
     return model
 

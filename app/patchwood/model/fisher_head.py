@@ -67,7 +67,7 @@ class FisherHead:
     @classmethod
     def from_arrays(cls, params: Mapping[str, Any], arrays: Arrays, classes: int, extractor: Extractor) -> Self:
         space = PatchSpace.from_arrays(arrays, extractor)
-        trees = stored_trees(arrays, space)
+        trees = stored_trees(arrays, space, extractor)
         gaussians = checked(arrays, "gaussians", np.float32, trees.count, trees.leaves, 2, space.dimensions)
         shares = checked(arrays, "shares", np.float32, trees.count, trees.leaves)
         if min(shares.min(), gaussians[:, :, 1].min()) <= 0:

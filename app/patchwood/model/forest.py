@@ -16,7 +16,7 @@ from patchwood.forest.tables import Tables, table_bytes
 from patchwood.forest.trees import Trees
 from patchwood.model.examples import Examples
 from patchwood.model.forest_fit import gather_statistics, partition_space
-from patchwood.model.forest_params import MODEL_BUDGET, ForestParams
+from patchwood.model.forest_params import MODEL_BUDGET, MOST_DESCENTS, ForestParams
 from patchwood.model.patch_space import PatchSpace
 from patchwood.model.scorer import Scores, Training
 
@@ -85,7 +85,7 @@ class Forest:
     @classmethod
     def from_arrays(cls, params: Mapping[str, Any], arrays: Arrays, classes: int, extractor: Extractor) -> Self:
         space = PatchSpace.from_arrays(arrays, extractor)
-        trees = stored_trees(arrays, space)
+        trees = stored_trees(arrays, space, extractor)
         counts = checked(arrays, "counts", np.int64, classes, trees.count, trees.leaves)
         if counts.min() < 0 or not counts.any(axis=2).all():
             raise ValueError("`counts` is negative, or leaves a class without patches")
@@ -95,9 +95,11 @@ class Forest:
         return cls(ForestParams(**params), space, trees, Statistics(counts, moments))
 
 
-def stored_trees(arrays: Arrays, space: PatchSpace) -> Trees:
+def stored_trees(arrays: Arrays, space: PatchSpace, extractor: Extractor) -> Trees:
     """Kernels check no bounds, so everything that they index by is checked here."""
     dimensions = checked(arrays, "dimensions", np.int32, None, None)
     if dimensions.min() < 0 or dimensions.max() >= space.dimensions or dimensions.shape[1].bit_count() != 1:
         raise ValueError("`dimensions` is out of range, or not of complete trees")
+    if len(dimensions) * extractor.patches > MOST_DESCENTS:
+        raise ValueError("it has too many trees for so many patches")
     return Trees(dimensions, checked(arrays, "thresholds", np.float32, *dimensions.shape, infinite=True))

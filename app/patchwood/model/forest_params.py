@@ -12,6 +12,8 @@ from patchwood.forest.tables import table_bytes
 from patchwood.model.patch_space import POSITION_DIMENSIONS
 
 MODEL_BUDGET = 256 * 10**6
+# Trees times a picture's patches. Each takes 72 bytes while the picture is scored.
+MOST_DESCENTS = 5 * 10**6
 
 _DEEPEST = 20
 _PAPER_DEPTH = 9
@@ -61,6 +63,8 @@ class ForestRequest(_Choices):
     def resolve(
         self, class_sizes: Collection[int], patches_per_picture: int, budget: int = MODEL_BUDGET
     ) -> ForestParams:
+        if self.trees * patches_per_picture > MOST_DESCENTS:
+            raise InvalidInputError(f"trees times patches is over {MOST_DESCENTS:,}; lower `trees`, or raise `step`")
         affordable = self._affordable_depth(len(class_sizes), budget)
         supported = int(math.log2(max(sum(class_sizes) * patches_per_picture / _PATCHES_PER_LEAF, 1)))
         # With few pictures a class has shown little of its variety, however many patches they have.

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated
 
 import numpy as np
-from pydantic import BaseModel, Field, PositiveInt
+from pydantic import BaseModel, Field, FiniteFloat
 
+from patchwood.arrays import Counts
 from patchwood.features.extractors import Descriptors, Dinov2, Extractor
 from patchwood.features.network import Network
 from patchwood.model.calibration import Calibration
@@ -20,7 +21,7 @@ class Card(BaseModel):
     """What a model says of itself."""
 
     method: str = Field(examples=["auto"])
-    params: dict[str, Any] = Field(
+    params: dict[str, bool | int | FiniteFloat | str | None] = Field(
         description="With every default resolved.",
         examples=[{"features": "dinov2", "cascade": True, "resolution": 224}],
     )
@@ -28,7 +29,9 @@ class Card(BaseModel):
     features: str = Field(examples=["dinov2"])
     notice: str | None = Field(None, description="Why it is not the best model, and how to get that.", examples=[None])
     labels: list[str] = Field(examples=[["dent", "ok"]])
-    pictures: list[PositiveInt] = Field(description="How many it was trained on, by label.", examples=[[58, 60]])
+    pictures: list[Annotated[int, Field(gt=0, lt=2**31)]] = Field(
+        description="How many it was trained on, by label.", examples=[[58, 60]]
+    )
     quality: Quality
 
 
@@ -57,8 +60,9 @@ class Stage:
 class Model:
     card: Card
     stages: tuple[Stage, ...]
-    unknown_below: float | None  # A familiarity, at the last stage.
+    unknown_below: list[float] | None  # Familiarities at the last stage, by predicted class.
     report: Report
+    seen: Counts  # The `fingerprints` of its training pictures, and of their known copies.
 
     @property
     def network(self) -> Network | None:
@@ -85,7 +89,7 @@ class Model:
                 unknown = False
                 break
         else:
-            unknown = self.unknown_below is not None and familiarity < self.unknown_below
+            unknown = self.unknown_below is not None and familiarity < self.unknown_below[probabilities.argmax()]
         best = probabilities.argmax()
         return Prediction(
             label=self.card.labels[best],

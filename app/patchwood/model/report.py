@@ -2,37 +2,39 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from typing import Self
+from typing import Annotated, Self
 
 import numpy as np
 from pydantic import BaseModel, Field
 
 from patchwood.arrays import Doubles
 from patchwood.model.examples import Examples
-from patchwood.model.folds import unit_of
+from patchwood.model.folds import count_units
 
 _FEWEST_PICTURES = 8
 _FEW_OF_A_CLASS = 5
 _Z_95 = 1.96
 _NAMED_CLASSES = 5
 
+Share = Annotated[float, Field(ge=0, le=1)]
+
 
 class Quality(BaseModel):
     """Measured on held-out pictures. The figures are null when there are too few to tell."""
 
-    accuracy: float | None = Field(examples=[0.94])
-    interval: tuple[float, float] | None = Field(
+    accuracy: Share | None = Field(examples=[0.94])
+    interval: tuple[Share, Share] | None = Field(
         None, description="The accuracy's 95% interval.", examples=[[0.88, 0.97]]
     )
-    balanced_accuracy: float | None = Field(description="Every class counts the same.", examples=[0.93])
+    balanced_accuracy: Share | None = Field(description="Every class counts the same.", examples=[0.93])
     evaluated: int = Field(description="How many pictures were held out.", examples=[118])
-    validation: str = Field(description="How they were.", examples=["5-fold cross-validation"])
+    validation: str = Field(description="How they were.", examples=["cross-validation"])
     warnings: list[str] = Field([], examples=[[]])
 
 
 class ClassQuality(BaseModel):
-    precision: float | None = Field(description="Null if it was never predicted.", examples=[0.95])
-    recall: float | None = Field(description="Null if none of it was held out.", examples=[0.93])
+    precision: Share | None = Field(description="Null if it was never predicted.", examples=[0.95])
+    recall: Share | None = Field(description="Null if none of it was held out.", examples=[0.93])
     count: int = Field(description="Its held-out pictures.", examples=[58])
 
 
@@ -43,8 +45,8 @@ class Verdict(BaseModel):
     file: str | None = Field(None, description="Null if the dataset no longer has it.", examples=["dent/7.jpg"])
     label: str = Field(examples=["dent"])
     predicted: str = Field(examples=["ok"])
-    confidence: float = Field(description="The probability of the predicted class.", examples=[0.81])
-    label_probability: float = Field(description="That of its own label.", examples=[0.19])
+    confidence: Share = Field(description="The probability of the predicted class.", examples=[0.81])
+    label_probability: Share = Field(description="That of its own label.", examples=[0.19])
 
 
 def verdicts_on(examples: Examples, probabilities: Doubles, labels: list[str]) -> list[Verdict]:
@@ -74,28 +76,40 @@ class Report(Quality):
 
     @classmethod
     def measure(
-        cls, examples: Examples, probabilities: Doubles, labels: list[str], validation: str, warnings: list[str]
+        cls,
+        examples: Examples,
+        probabilities: Doubles,
+        labels: list[str],
+        validation: str,
+        warnings: list[str],
+        sizes: Mapping[str, int] | None = None,
     ) -> Self:
+        """If the examples are only some of each class, `sizes` give the classes their true proportions."""
         verdicts = verdicts_on(examples, probabilities, labels)
         mistakes = [verdict for verdict in verdicts if verdict.predicted != verdict.label]
         confusion: dict[str, Counter[str]] = {label: Counter() for label in labels}
         for verdict in verdicts:
             confusion[verdict.label][verdict.predicted] += 1
-        guesses = Counter(verdict.predicted for verdict in verdicts)
+        weights = {label: sizes[label] / row.total() if sizes else 1 for label, row in confusion.items() if row}
+        guesses = dict.fromkeys(labels, 0.0)
+        for verdict in verdicts:
+            guesses[verdict.predicted] += weights[verdict.label]
+        right = {label: row[label] * weights.get(label, 0) for label, row in confusion.items()}
         classes = {
             label: ClassQuality(
-                precision=_share(row[label], guesses[label]), recall=_share(row[label], row.total()), count=row.total()
+                precision=_share(right[label], guesses[label]),
+                recall=_share(row[label], row.total()),
+                count=row.total(),
             )
             for label, row in confusion.items()
         }
 
         recalls = [own.recall for own in classes.values() if own.recall is not None]
-        witnesses = len(set(map(unit_of, examples)))
-        can_tell = len(recalls) >= 2 and witnesses >= _FEWEST_PICTURES
-        accuracy = 1 - len(mistakes) / len(examples) if can_tell else None
+        can_tell = can_tell_accuracy(examples)
+        accuracy = _share(sum(right.values()), sum(guesses.values())) if can_tell else None
         return cls(
             accuracy=accuracy,
-            interval=None if accuracy is None else _wilson_interval(accuracy, witnesses),
+            interval=None if accuracy is None else _wilson_interval(accuracy, count_units(examples)),
             balanced_accuracy=float(np.mean(recalls)) if can_tell else None,
             evaluated=len(examples),
             validation=validation,
@@ -119,6 +133,10 @@ class Report(Quality):
         return Quality(**{name: getattr(self, name) for name in Quality.model_fields})
 
 
+def can_tell_accuracy(examples: Examples) -> bool:
+    return len({example.label for example in examples}) >= 2 and count_units(examples) >= _FEWEST_PICTURES
+
+
 def name_classes(labels: list[str]) -> str:
     more = f" and {len(labels) - _NAMED_CLASSES} more" if len(labels) > _NAMED_CLASSES else ""
     return ", ".join(f"'{label}'" for label in labels[:_NAMED_CLASSES]) + more
@@ -133,8 +151,8 @@ def _warnings(classes: dict[str, ClassQuality], can_tell: bool) -> list[str]:
     return warnings
 
 
-def _share(part: int, whole: int) -> float | None:
-    return part / whole if whole else None
+def _share(part: float, whole: float) -> float | None:
+    return min(part / whole, 1) if whole else None
 
 
 def _wilson_interval(share: float, count: int) -> tuple[float, float]:

@@ -13,7 +13,7 @@ from patchwood.errors import UnavailableError
 from patchwood.features.network import Network
 from patchwood.model.calibration import calibrate
 from patchwood.model.duplicates import THUMBNAIL, group_near_duplicates
-from patchwood.model.examples import Examples, is_for_training, spread_over_classes
+from patchwood.model.examples import Examples, fingerprints, is_for_training, spread_over_classes
 from patchwood.model.held_out import ScoreTable, fit_and_cross_validate, score_examples
 from patchwood.model.methods import Method, Request, parse_request
 from patchwood.model.model import Card, Model, Stage
@@ -57,22 +57,24 @@ def train(
     roles = Roles.assign(grouping, [example for example in examples if example.label not in sizes])
     training = replace(whole, examples=roles.learning)
 
+    # Even beside a `val` split: nothing else can cast doubt on the training pictures' labels.
+    fitted, crossed = fit_and_cross_validate(recipe, training.during(0.1, 0.88))
+    tuning = measuring = crossed
     if roles.tuning:
-        fitted = recipe.fit(training.during(0.1, 0.8))
-        tuning = score_examples(recipe, fitted, roles.tuning, training.during(0.8, 0.9, "validating"))
-    else:
-        fitted, tuning = fit_and_cross_validate(recipe, training.during(0.1, 0.9))
-    measuring = tuning
-    if roles.measuring and roles.measuring is not roles.tuning:
-        measuring = score_examples(recipe, fitted, roles.measuring, training.during(0.9, 0.98, "validating"))
+        tuning = score_examples(recipe, fitted, roles.tuning, training.during(0.88, 0.93, "validating"))
+    if roles.measuring is roles.tuning and roles.tuning:
+        measuring = tuning
+    elif roles.measuring:
+        measuring = score_examples(recipe, fitted, roles.measuring, training.during(0.93, 0.98, "validating"))
+    # Frames of a long run say nothing of how safe an early answer is on another occasion.
+    recipe = recipe._replace(exits_early=recipe.exits_early and not grouping.cut)
     stages = _tune(recipe, fitted, tuning, training.during(0.98, 1, "calibrating"))
 
-    answers = _answers(stages, measuring)
-    report = Report.measure(measuring.examples, answers, training.labels, roles.describe(recipe.folds), roles.warnings)
-    if measuring is not tuning:
-        # The pictures that tuned were held out too, so their labels can be doubted as well.
-        both = ScoreTable.join([measuring, tuning])
-        report.suspects = verdicts_on(both.examples, _answers(stages, both), training.labels)
+    labels, how = training.labels, roles.describe(crossed.examples)
+    proportions = sizes if measuring is crossed else None
+    report = Report.measure(measuring.examples, _answers(stages, measuring), labels, how, roles.warnings, proportions)
+    held_out = ScoreTable.join(list({id(table): table for table in (crossed, tuning, measuring)}.values()))
+    report.suspects = verdicts_on(held_out.examples, _answers(stages, held_out), labels)
     card = Card(
         method=method,
         params=recipe.params,
@@ -83,7 +85,8 @@ def train(
         pictures=list(sizes.values()),
         quality=report.quality,
     )
-    return Model(card, stages, unknown_below(tuning), report)
+    seen = fingerprints([*roles.learning, *roles.copies])
+    return Model(card, stages, unknown_below(tuning, grouping.cut), report, seen)
 
 
 def _network_for(request: Request, get_network: Callable[[], Network]) -> tuple[Network | None, str | None]:

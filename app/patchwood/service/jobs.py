@@ -87,7 +87,7 @@ def list_jobs(context: Context, paging: Paging) -> Page[Job]:
 def get_job(context: Context, job_id: str) -> Job:
     with context.store.catalogue.read() as session:
         job = _find(session, job_id)
-        return _view(job, job.result.get("report"))
+        return _view(job, job.report)
 
 
 def cancel_job(context: Context, job_id: str) -> Job:
@@ -103,6 +103,7 @@ def cancel_job(context: Context, job_id: str) -> Job:
 
 def end_job(job: JobRow, status: Status, error: str | None = None) -> None:
     job.status, job.stage, job.error, job.ended_at = status, status, error, now()
+    job.snapshot = []
     if status == "succeeded":
         job.progress, job.stage = 1.0, "done"
 
@@ -141,7 +142,7 @@ def _find(session: Session, job_id: str) -> JobRow:
     return job
 
 
-def _view(job: JobRow, report: Report | None = None) -> Job:
+def _view(job: JobRow, report: Any = None) -> Job:
     return Job(
         **job.request | {"version": job.result.get("version")},
         id=job.id,

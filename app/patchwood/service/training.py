@@ -14,7 +14,7 @@ from patchwood.errors import NotFoundError, PatchwoodError
 from patchwood.features.network import Network
 from patchwood.model import file
 from patchwood.model.evaluate import evaluate
-from patchwood.model.examples import Example, is_for_training
+from patchwood.model.examples import Example
 from patchwood.model.model import Model
 from patchwood.model.progress import Progress
 from patchwood.model.train import train
@@ -23,8 +23,9 @@ from patchwood.service.datasets import file_names
 from patchwood.service.jobs import JobRequest, end_job
 from patchwood.service.models import add_version
 from patchwood.service.weights import get_network
+from patchwood.store.blobs import digest_of
 from patchwood.store.collector import collect
-from patchwood.store.tables import JobRow, VersionRow, now
+from patchwood.store.tables import DiscardedRow, JobRow, VersionRow, now
 
 logger = logging.getLogger(__name__)
 
@@ -96,15 +97,13 @@ class JobRunner:
             version = session.get(VersionRow, UUID(session.get_one(JobRow, job_id).result["version_id"]))
             if version is None:
                 raise NotFoundError("the version was deleted before it could be evaluated")
-            snapshot = version.job.snapshot if version.job else []
-            learned = {digest for digest, _, split, _ in snapshot if is_for_training(split)}
             names = file_names(session, request.dataset)
         model = file.loads(self._context.store.blobs.get(version.digest))
         progress = Progress(partial(self._report_now_and_then, job_id), stage="classifying")
         source = (f"the {request.split} split of " if request.split else "") + f"the dataset '{request.dataset}'"
-        report = evaluate(model, examples, learned, source, self._context.pool, progress).with_files(names)
+        report = evaluate(model, examples, source, self._context.pool, progress).with_files(names)
         with self._while_wanted(job_id) as (_, job):
-            job.result = job.result | {"report": report.model_dump()}
+            job.report = report.model_dump()
             end_job(job, "succeeded")
 
     def _report_now_and_then(self, job_id: UUID, fraction: float, stage: str) -> None:
@@ -119,6 +118,8 @@ class JobRunner:
     def _finish(self, job_id: UUID, request: JobRequest, model: Model) -> None:
         self._report(job_id, _TRAINED, "saving")
         data = file.dumps(model)
+        with self._catalogue.write() as session:
+            session.add(DiscardedRow(digest=digest_of(data)))  # In case the job is cancelled before a version names it.
         self._context.store.blobs.put([data])
         with self._while_wanted(job_id) as (session, job):
             name = request.model or request.dataset

@@ -1,13 +1,14 @@
 """The pretrained weights for new models. The store keeps them, so that every worker and later run has the same."""
 
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 import safetensors.numpy
 from cachetools import LRUCache, cached
 from sqlalchemy import select
 
-from patchwood.errors import UnavailableError
+from patchwood.errors import DamagedError, UnavailableError
 from patchwood.features import hub
 from patchwood.features.extractors import Dinov2
 from patchwood.features.network import Network, load_network
@@ -29,7 +30,8 @@ def get_network(store: Store, folder: Path | None) -> Network:
         if folder and (folder / hub.FILE).exists():
             return _keep(store, folder / hub.FILE)
         if digest := _kept(store):
-            return _load(store.blobs, digest)
+            with suppress(DamagedError):  # Unlike users' own files, these can be had again.
+                return _load(store.blobs, digest)
         if folder:
             raise UnavailableError(f"PATCHWOOD_WEIGHTS names {folder}, which has no {hub.FILE}")
         return _keep(store, hub.download())

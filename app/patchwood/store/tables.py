@@ -77,13 +77,14 @@ class JobRow(Row):
 
     kind: Mapped[str]
     request: Mapped[dict[str, Any]]
-    # The pictures as they were on acceptance: (digest, label, split, group) each.
+    # The pictures as they were on acceptance, until it ends: (digest, label, split, group) each.
     snapshot: Mapped[list[Any]] = mapped_column(JSON, deferred=True)
     status: Mapped[Status] = mapped_column(default="queued")
     progress: Mapped[float] = mapped_column(default=0.0)
     stage: Mapped[str] = mapped_column(default="queued")
     attempts: Mapped[int] = mapped_column(default=0)
     result: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    report: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)
     error: Mapped[str | None]
     started_at: Mapped[datetime | None]
     ended_at: Mapped[datetime | None]

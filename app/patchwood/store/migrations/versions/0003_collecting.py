@@ -1,4 +1,4 @@
-"""Freeing blobs, importing files once, and paging through pictures."""
+"""Freeing blobs, importing files once, evaluating, and paging through pictures."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -15,5 +15,6 @@ def upgrade() -> None:
             sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
             *(sa.Column(name, sa.String, nullable=False) for name in columns),
         )
+    op.add_column("job", sa.Column("report", sa.JSON))
     op.create_index("ix_picture_digest", "picture", ["digest"])
     op.create_index("ix_picture_dataset_id_created_at_id", "picture", ["dataset_id", "created_at", "id"])
