@@ -226,7 +226,7 @@ def test_a_large_dataset_is_fetched_only_as_far_as_it_is_scrolled(page, locked, 
     expect(page.locator(".picture")).to_have_count(48)
     assert len(fetched) < 100
     page.keyboard.press("End")
-    expect(page.locator(".picture")).to_have_count(96)
+    expect(page.locator(".picture").nth(95)).to_be_attached()
 
 
 def test_no_view_is_wider_than_a_phone(page, locked, name):

@@ -39,7 +39,7 @@ export function pictureCard(dataset, listed, { mayBeStale = false, onChange } = 
 
   function show(picture) {
     current = picture?.label;
-    fill(status, !picture ? "Not in the dataset any more" : current !== label && ["Now ", h("b", current)]);
+    fill(status, !picture ? h("span.hint", "Deleted") : current !== label && ["Now ", h("b", current)]);
     fill(fix, current === label ? `Relabel as ${predicted}` : "Undo");
     fix.hidden = !picture || (current === label && !isDisputed);
     opener.disabled = !picture;

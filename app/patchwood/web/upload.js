@@ -99,6 +99,6 @@ function showReceipt(receipt) {
 
 function reasons(title, files) {
   const list = h("ul.reasons");
-  const more = slicer(list, files, ({ file, reason }) => h("li", h("b", file), h("p.hint", sentence(reason))));
+  const more = slicer(list, files, ({ file, reason }) => h("li", file, h("p.hint", sentence(reason))));
   return files.length > 0 && [h("h3", title), h("div.scroller.short", list, more)];
 }
