@@ -40,6 +40,14 @@ class UnavailableError(PatchwoodError):
     """The server cannot do this now; the same request may succeed later."""
 
 
+class AccessError(PatchwoodError):
+    """The key is missing or wrong, or may not do this."""
+
+
+class JobError(PatchwoodError):
+    """A job that was waited for failed or was cancelled."""
+
+
 def printable(text: str) -> str:
     """Users' text with escapes in place of whatever a terminal or a log would act on."""
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
@@ -80,4 +88,14 @@ def validated(schema: type[Schema], values: Mapping[str, Any], place: str = "", 
     except ValidationError as error:
         outer = (place,) if place else ()
         faults = ({**fault, "loc": outer + fault["loc"]} for fault in error.errors())
+        raise InvalidInputError(describe_faults(faults)) from None
+
+
+def configured(settings: type[Schema], **options: Any) -> Schema:
+    """Read settings from the options that are not None, and else the environment. A fault names its variable."""
+    try:
+        return settings(**{name: value for name, value in options.items() if value is not None})
+    except ValidationError as error:
+        prefix = settings.model_config.get("env_prefix")
+        faults = ({**fault, "loc": [f"{prefix}{fault['loc'][0]}".upper()]} for fault in error.errors())
         raise InvalidInputError(describe_faults(faults)) from None

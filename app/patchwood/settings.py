@@ -4,7 +4,6 @@ import re
 from ipaddress import ip_address
 from pathlib import Path
 
-import joblib
 from pydantic import (
     ByteSize,
     Field,
@@ -20,16 +19,39 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 PREFIX = "PATCHWOOD_"
 
 
-class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True)
+def _granted_cores() -> int:
+    """Unlike `os.cpu_count`, joblib honours a container's CPU quota."""
+    import joblib  # It imports NumPy, which a client does without.
 
-    host: str = "127.0.0.1"
-    port: int = Field(8000, ge=1, le=65535)
+    return int(joblib.cpu_count())
+
+
+class ClientSettings(BaseSettings):
+    """Where a client finds the server, and the keys that both know."""
+
+    model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True, hide_input_in_errors=True)
+
+    url: str = "http://127.0.0.1:8000"
     api_key: SecretStr | None = None
     predict_key: SecretStr | None = None
+
+    @field_validator("api_key", "predict_key")
+    @classmethod
+    def _check_key(cls, key: SecretStr | None) -> SecretStr | None:
+        if key is None:
+            return None
+        # A key that comes from a file often brings its line end along.
+        key = SecretStr(key.get_secret_value().strip())
+        if not re.fullmatch("[!-~]+", key.get_secret_value()):
+            raise ValueError("a key is made of ASCII letters, digits and punctuation, with no spaces")
+        return key
+
+
+class Settings(ClientSettings):
+    host: str = "127.0.0.1"
+    port: int = Field(8000, ge=1, le=65535)
     store: Path = Path("model_store")
-    # Unlike `os.cpu_count`, joblib honours a container's CPU quota.
-    threads: PositiveInt = Field(default_factory=joblib.cpu_count)
+    threads: PositiveInt = Field(default_factory=_granted_cores)
     workers: NonNegativeInt = 1
     weights: Path | None = None
     model_cache_bytes: ByteSize = ByteSize(1024**3)
@@ -52,16 +74,10 @@ class Settings(BaseSettings):
     max_depth: NonNegativeInt = 12
     max_queued_jobs: PositiveInt = 1000
 
-    @field_validator("api_key", "predict_key")
+    @field_validator("predict_key")
     @classmethod
-    def _check_key(cls, key: SecretStr | None, info: ValidationInfo) -> SecretStr | None:
-        if key is None:
-            return None
-        # A key that comes from a file often brings its line end along.
-        key = SecretStr(key.get_secret_value().strip())
-        if not re.fullmatch("[!-~]+", key.get_secret_value()):
-            raise ValueError("a key is made of ASCII letters, digits and punctuation, with no spaces")
-        if key == info.data.get("api_key"):
+    def _check_keys_differ(cls, key: SecretStr | None, info: ValidationInfo) -> SecretStr | None:
+        if key is not None and key == info.data.get("api_key"):
             raise ValueError("it must differ from PATCHWOOD_API_KEY, or it could do everything")
         return key
 

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import httpx
 
+from patchwood.client import Client
 from patchwood.errors import UnavailableError
 from patchwood.service.keys import Keys
 from patchwood.settings import Settings
@@ -23,6 +24,10 @@ _PATIENCE_SECONDS = 600
 class LocalServer(NamedTuple):
     client: httpx.Client
     process: subprocess.Popen[bytes]
+
+    def connect(self) -> Client:
+        """A typed client with the same key."""
+        return Client(str(self.client.base_url), self.client.headers.get("Authorization", "").removeprefix("Bearer "))
 
 
 @contextmanager

@@ -1,53 +1,41 @@
-"""The command line. Commands import what they need, so that `--help` is quick."""
+"""The commands that run a server or work on its store. Each imports what it needs, so that the others start quickly."""
 
 import logging
-import sys
 from contextlib import closing
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
-from pydantic import ValidationError
 
-from patchwood.errors import InvalidInputError, PatchwoodError, describe_faults
-from patchwood.settings import PREFIX, Settings
-
-app = typer.Typer(
-    help="Learn to classify pictures from a few examples, on a CPU. Every setting is also a variable PATCHWOOD_*.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-)
+from patchwood.errors import configured
+from patchwood.settings import Settings
 
 StoreOption = Annotated[
     Path | None, typer.Option(help="The folder for pictures, jobs and models.", show_default="model_store")
 ]
 
 
-@app.command()
 def serve(
     host: Annotated[str | None, typer.Option(help="The address to listen on.", show_default="127.0.0.1")] = None,
     port: Annotated[int | None, typer.Option(help="The port to listen on.", show_default="8000")] = None,
     store: StoreOption = None,
 ) -> None:
     """Run the API and its worker."""
-    settings = _settings(host=host, port=port, store=store)
+    settings = configured(Settings, host=host, port=port, store=store)
     _log_to_stderr()
     from patchwood.api import server
 
     server.serve(settings)
 
 
-@app.command()
 def worker(store: StoreOption = None, supervised: Annotated[bool, typer.Option(hidden=True)] = False) -> None:
     """Run a further worker on the same store."""
     from patchwood.service.worker import work
 
     _log_to_stderr()
-    work(_settings(store=store), supervised=supervised)
+    work(configured(Settings, store=store), supervised=supervised)
 
 
-@app.command()
 def key(
     store: StoreOption = None,
     rotate: Annotated[bool, typer.Option("--rotate", help="Replace it. The old one stops working at once.")] = False,
@@ -56,11 +44,10 @@ def key(
     from patchwood.service.keys import Keys
 
     _log_to_stderr()
-    keys = Keys(_settings(store=store))
+    keys = Keys(configured(Settings, store=store))
     typer.echo(keys.rotate() if rotate else keys.full())
 
 
-@app.command()
 def weights(
     folder: Annotated[
         Path | None,
@@ -72,33 +59,17 @@ def weights(
     from patchwood.service.weights import fetch_weights
     from patchwood.store.folder import Store
 
-    settings = _settings(store=store, weights=folder)
+    settings = configured(Settings, store=store, weights=folder)
     with closing(Store(settings.store)) as opened:
         fetch_weights(opened, settings.weights)
     typer.echo(f"The weights are in the store {settings.store}" + (f", and in {folder}." if folder else "."))
 
 
-@app.command()
 def demo() -> None:
     """Start a server, train on drawn pictures, classify new ones, and end."""
     from patchwood.demo.tour import run_demo
 
     run_demo()
-
-
-def main() -> None:
-    try:
-        app(prog_name="patchwood")
-    except (PatchwoodError, OSError) as error:
-        sys.exit(f"patchwood: {error}")
-
-
-def _settings(**options: Any) -> Settings:
-    try:
-        return Settings(**{name: value for name, value in options.items() if value is not None})
-    except ValidationError as error:
-        faults = ({**fault, "loc": [f"{PREFIX}{fault['loc'][0]}".upper()]} for fault in error.errors())
-        raise InvalidInputError(describe_faults(faults)) from None
 
 
 def _log_to_stderr() -> None:
