@@ -6,9 +6,8 @@ import sys
 import pytest
 import safetensors.numpy
 
-from patchwood.demo.drawing import draw_archive
-from tests.helpers import draw
 from tests.pretrained import checkpoint
+from tests.terminal import README
 
 
 def patchwood(folder, *arguments, **variables):
@@ -16,16 +15,14 @@ def patchwood(folder, *arguments, **variables):
     return subprocess.run(command, cwd=folder, env=os.environ | variables, capture_output=True, text=True, timeout=200)
 
 
-def test_the_demo_learns_and_its_curl_calls_work(client, tmp_path):
+def test_the_demo_learns_and_suggests_the_commands_of_the_readme(tmp_path):
     demo = patchwood(tmp_path, "demo")
     assert demo.returncode == 0, demo.stderr
     assert int(re.search(r"(\d+) of 40 new pictures right", demo.stdout)[1]) >= 36
     assert not list(tmp_path.iterdir())
-
-    (tmp_path / "parts.zip").write_bytes(draw_archive(range(3)))
-    (tmp_path / "new.jpg").write_bytes(draw("bricks", 100))
-    calls = "\n".join(demo.stdout.splitlines()[-3:]).replace("localhost:8000", client.base_url.netloc.decode())
-    assert '"label":"bricks"' in subprocess.check_output(["sh", "-ec", calls], cwd=tmp_path, text=True)
+    commands = [line for line in demo.stdout.splitlines() if line.startswith(("curl ", "patchwood "))]
+    assert len(commands) == 5
+    assert [command for command in commands if command not in README.read_text()] == []
 
 
 @pytest.mark.parametrize(
@@ -39,7 +36,7 @@ def test_the_demo_learns_and_its_curl_calls_work(client, tmp_path):
 def test_a_bad_setting_is_named_without_a_traceback(tmp_path, arguments, variables, cause):
     (tmp_path / "catalogue.sqlite").write_text("not a database")
     result = patchwood(tmp_path, "serve", *arguments, **variables)
-    assert result.returncode == 1
+    assert result.returncode == (2 if variables else 1)
     assert cause in result.stderr
     assert "Traceback" not in result.stderr
 

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 
 from threadpoolctl import ThreadpoolController
 
@@ -17,31 +17,21 @@ from patchwood.pictures.files import File
 from patchwood.pictures.memory import PICTURE_MEMORY
 from patchwood.settings import Settings
 
+_BLAS = ThreadpoolController().select(user_api="blas")
+_LIMITING = threading.Lock()
 
-class _SerialBlas:
-    """Keeps BLAS on one thread while any call is under way, as the server does: its sums depend on their number.
 
-    The setting is the whole process's, so the last call to end gives the host program its own back.
+@contextmanager
+def _serial_blas() -> Iterator[None]:
+    """Hold BLAS to one thread, as the server does, since its sums depend on their number.
+
+    The setting is the whole process's. So only one of several calls at once changes it, and that one puts it back.
     """
-
-    def __init__(self) -> None:
-        self._libraries = ThreadpoolController().select(user_api="blas")
-        self._lock, self._calls, self._limit = threading.Lock(), 0, ExitStack()
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if not self._calls:
-                self._limit.enter_context(self._libraries.limit(limits=1))
-            self._calls += 1
-
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._calls -= 1
-            if not self._calls:
-                self._limit.close()
-
-
-_SERIAL_BLAS = _SerialBlas()
+    with ExitStack() as stack:
+        if _LIMITING.acquire(blocking=False):
+            stack.callback(_LIMITING.release)
+            stack.enter_context(_BLAS.limit(limits=1))
+        yield
 
 
 class LocalModel:
@@ -59,7 +49,7 @@ class LocalModel:
 
     def classify(self, picture: Source) -> Answer:
         """Label one picture on the calling thread, or raise `InvalidInputError`."""
-        with _SERIAL_BLAS:
+        with _serial_blas():
             return classify_one(lambda files: list(map(self._answer, files)), picture)
 
     def classify_many(self, pictures: Source | Iterable[Source]) -> Iterator[Answer | Refusal]:
@@ -67,7 +57,7 @@ class LocalModel:
         return classify_all(self._answer_on_threads, pictures)
 
     def _answer_on_threads(self, files: list[File]) -> list[Result]:
-        with _SERIAL_BLAS, ThreadPoolExecutor(self._settings.threads) as pool:
+        with _serial_blas(), ThreadPoolExecutor(self._settings.threads) as pool:
             return list(pool.map(self._answer, files))
 
     def _answer(self, file: File) -> Result:
@@ -85,7 +75,7 @@ def load(source: Source, *, threads: int | None = None) -> LocalModel:
     settings = configured(Settings, threads=threads)
     PICTURE_MEMORY.size = settings.picture_memory_bytes
     try:
-        with _SERIAL_BLAS:
+        with _serial_blas():
             return LocalModel(loads_foreign(file_of(source).read()), settings)
     except OSError as error:
         raise InvalidInputError(f"{name_of(source)}: {unreadable(error)}") from error
