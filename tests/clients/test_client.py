@@ -70,6 +70,7 @@ def test_the_replies_have_the_servers_fields_and_types(client):
     kinds = [kind for kind in vars(replies).values() if isinstance(kind, type) and issubclass(kind, replies.Reply)]
     # These are open here on purpose, so that a newer server's methods work.
     served["Job"]["properties"] |= {"method": {"type": "string"}, "params": {"type": "object"}}
+    served["Version"]["properties"]["params"] = {"type": "object"}
     served["Answer"]["properties"]["version"] = {"anyOf": [{"type": "integer"}, {"type": "null"}]}
     for kind in set(kinds) - {replies.Reply}:
         own = (kind[replies.Class] if kind is replies.Page else kind).model_json_schema()
