@@ -8,10 +8,13 @@ from hypothesis import settings
 from patchwood.compute import ComputePool
 from patchwood.demo.drawing import draw_archive
 from patchwood.demo.local_server import local_server
+from patchwood.pictures.decode import take_over_pillow
 from tests.helpers import run_job
 
 # No test reaches the hub, or finds weights that this machine happens to have.
 os.environ.update(HF_HUB_OFFLINE="1", HF_HUB_CACHE=str(Path(__file__).parent / "no-such-cache"), PATCHWOOD_WEIGHTS="")
+
+take_over_pillow()
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

@@ -5,12 +5,14 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import cv2
+import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import patchwood
 from patchwood.cli.exits import Exit
 from patchwood.demo.drawing import KINDS
 from patchwood.demo.local_server import local_server
+from patchwood.errors import InvalidInputError
 from patchwood.model import file
 from patchwood.model.model import Model
 from patchwood.model.progress import Progress
@@ -65,3 +67,9 @@ def test_the_hosts_threads_are_as_it_set_them(model_file, monkeypatch):
 
         assert [answer.label for answer in threads.map(model.classify, pictures)] == model.labels == list(KINDS)
         assert blas_threads() == {2}
+
+
+def test_the_hosts_limit_on_pixels_holds(model_file, monkeypatch):
+    monkeypatch.setattr("PIL.Image.MAX_IMAGE_PIXELS", 2000)
+    with pytest.raises(InvalidInputError, match="MAX_IMAGE_PIXELS"):
+        patchwood.load(model_file).classify(draw("waves", 0))

@@ -97,6 +97,21 @@ def test_names_in_a_code_page_are_asked_about_not_guessed(encoding, name):
     assert unpack(archive, encoding=encoding) == {name: tiny()}
 
 
+def test_a_long_name_that_gnu_tar_cuts_inside_a_character_is_read():
+    name, buffer = "in/" + "ü" * 100, io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w", format=tarfile.GNU_FORMAT) as archive:
+        archive.addfile(tarfile.TarInfo(name))
+    assert unpack(buffer.getvalue()) == {name: b""}
+
+
+def test_a_tar_s_names_in_a_code_page_are_asked_about():
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w", format=tarfile.GNU_FORMAT, encoding="cp850") as archive:
+        archive.addfile(tarfile.TarInfo("Käse"))
+    with pytest.raises(InvalidInputError, match="name_encoding"):
+        unpack(buffer.getvalue())
+
+
 def test_utf_8_names_need_no_mark():
     assert list(unpack(zipped_in("utf-8", {"고양이\\1.png": tiny()}))) == ["고양이/1.png"]
 

@@ -65,7 +65,9 @@ def _classify_here(model: str, pictures: list[Source], version: str | None) -> I
     if version is not None:
         raise InvalidInputError(f"{model} is a file, which holds one version; leave out --version")
     from patchwood.local import load  # The kernels take a second to import.
+    from patchwood.pictures.decode import take_over_pillow
 
+    take_over_pillow()
     return load(model).classify_many(pictures)
 
 

@@ -93,10 +93,12 @@ class Unpacker:
             return (last_read := stream.read(size))
 
         watched = cast(IO[bytes], _Watched(stream, read))
-        with tarfile.TarFile(fileobj=watched, encoding=self._encoding, errors="strict") as archive:
+        with tarfile.TarFile(fileobj=watched, encoding=self._encoding) as archive:
             while info := archive.next():
                 archive.members.clear()  # type: ignore[attr-defined]  # It would keep every header.
-                name = self._admit(info.name, info.size)
+                # Only the final name must decode: GNU tar cuts a long name's first copy, even inside a character.
+                name = info.name.encode(self._encoding, "surrogateescape").decode(self._encoding)
+                name = self._admit(name, info.size)
                 if info.isfile() and (content := archive.extractfile(info)):
                     start = self._spool.size
                     while block := content.read(_BLOCK_BYTES):

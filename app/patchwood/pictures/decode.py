@@ -19,11 +19,6 @@ from patchwood.pictures.formats import picture_formats
 from patchwood.pictures.memory import PICTURE_MEMORY
 
 pi_heif.register_heif_opener()
-# Pillow's own limits are below what some cameras produce, and below the metadata that some editors write.
-Image.MAX_IMAGE_PIXELS = None
-PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY
-# The C library returns blocks this large to the system when they are freed, and keeps smaller ones for each thread.
-Image.core.set_block_size(64 * 1024**2)  # type: ignore[attr-defined]
 
 Mode = Literal["L", "RGB"]
 
@@ -47,6 +42,15 @@ _BAND_PIXELS = 1024**2
 _BYTES_A_PIXEL = {"AVIF": (11, 15), "HEIF": (9, 13), "TIFF": (9, 9), "WEBP": (9, 9)}
 _BYTES_A_PLAIN_PIXEL = 5
 _BYTES_AN_ANIMATED_WEBP_PIXEL = 17
+
+
+def take_over_pillow() -> None:
+    """Change Pillow's settings for the whole process. Only Patchwood's own processes may, not one that imports it."""
+    # Its limits are below what some cameras produce, and below the metadata that some editors write.
+    Image.MAX_IMAGE_PIXELS = None
+    PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY
+    # The C library returns blocks this large to the system when they are freed, and keeps smaller ones for each thread.
+    Image.core.set_block_size(64 * 1024**2)  # type: ignore[attr-defined]
 
 
 def decode(data: bytes, wanted_pixels: int, max_pixels: int | None = None, mode: Mode = "L") -> Pixels:
@@ -83,6 +87,10 @@ def decode(data: bytes, wanted_pixels: int, max_pixels: int | None = None, mode:
     except UnidentifiedImageError:
         raise InvalidInputError(
             f"the picture is damaged, or is a rare kind of {formats[-1]} that is not read; save it again as 8-bit PNG"
+        ) from None
+    except Image.DecompressionBombError as error:
+        raise TooLargeError(
+            f"the picture is too large for this program's PIL.Image.MAX_IMAGE_PIXELS ({error})"
         ) from None
     except InvalidInputError:
         raise

@@ -9,6 +9,7 @@ from cachetools import LRUCache, cached
 from patchwood.compute import ComputePool
 from patchwood.model import file
 from patchwood.model.model import Model
+from patchwood.pictures.decode import take_over_pillow
 from patchwood.pictures.memory import PICTURE_MEMORY
 from patchwood.settings import Settings
 from patchwood.store.blobs import Blobs
@@ -40,6 +41,7 @@ class Context:
 
     @classmethod
     def open(cls, settings: Settings) -> Self:
+        take_over_pillow()
         PICTURE_MEMORY.size = settings.picture_memory_bytes
         store = Store(settings.store)
         models = LoadedModels(store.blobs, settings.model_cache_bytes)
