@@ -22,6 +22,8 @@ from patchwood.store.descriptors import DescriptorCache
 SIZES = {"scenes15": (1, 5, 30, 100), "steel": (1, 5, 30), "beans": (1, 5, 30), "flowers": (1, 5, 30)}
 _BURST_SIZES = (5, 30)
 _RUNS = 5
+# With one picture a class, the draw matters more than the classifier does.
+_RUNS_FROM_ONE = 25
 _STRANGERS_PER_SET = 60
 
 
@@ -78,9 +80,12 @@ def run(sets: dict[str, Classes], pool: ComputePool) -> dict[str, Any]:
     for name, classes in sets.items():
         strangers = [e for other, own in unseen.items() if other != name for e in _evenly(own, _STRANGERS_PER_SET)]
         for size in SIZES[name]:
-            for seed in range(_RUNS):
+            for seed in range(_RUNS_FROM_ONE if size == 1 else _RUNS):
                 training, test = draw_split(name, classes, size, seed)
-                results = {f"{size} a class": run_once(training, test, strangers, pool)}
+                result = run_once(training, test, strangers, pool)
+                results = {f"{size} a class": result} if seed < _RUNS else {}
+                if size == 1:
+                    results[f"1 a class in {_RUNS_FROM_ONE} runs"] = result
                 if size in _BURST_SIZES:
                     model = fit([frame for e in training for frame in burst(e)], pool, method="auto")
                     results[f"{size} bursts a class"] = judge(model, test, strangers, pool)

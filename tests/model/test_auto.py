@@ -71,6 +71,14 @@ def test_few_pictures_always_go_on_to_the_resolution_asked_for(pool, resolution,
     assert model.card.params == {"features": "dinov2", "cascade": True, "resolution": sides[-1]}
 
 
+def test_copies_of_the_training_pictures_make_nothing_more_familiar(pool):
+    once = [replace(one, group=one.digest) for one in coloured(range(4))]
+    thrice = [example(one.label, one.read() + bytes(i), group=one.group) for one in once for i in range(3)]
+    descriptors = describer(lambda: speckled(COLOURS["red"], 100))(Dinov2(side=56, network=network()))
+    first, second = (fit(own, pool, resolution=56).stages[0].scorers[1].score(descriptors) for own in (once, thrice))
+    assert first.familiarity == pytest.approx(second.familiarity)
+
+
 def test_the_file_holds_the_network_and_gives_the_same_answers(model):
     loaded = file.loads(file.dumps(model))
     assert loaded.network.digest == network().digest

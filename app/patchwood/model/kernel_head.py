@@ -5,16 +5,18 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt
 
 from patchwood.arrays import Arrays, Floats, checked
 from patchwood.features.extractors import Descriptors, Extractor
 from patchwood.model.examples import Examples
+from patchwood.model.folds import count_units
 from patchwood.model.ridge import fit_ridge
 from patchwood.model.scorer import Scores, Training
 
-# Familiarity is the mean cosine to so many landmarks, since one alone may be alike by chance.
+# Familiarity is the mean cosine to so many distinct pictures, since one alone may be alike by chance.
 _NEIGHBOURS = 3
+_LONGEST_BURST = 8
 _SMALLEST_SPREAD = 1e-6
 
 
@@ -24,6 +26,7 @@ class KernelHeadParams(BaseModel):
     views: list[NonNegativeInt] = Field(min_length=1)
     penalty: float = 0.1
     landmarks: int = 2000
+    neighbours: PositiveInt = _NEIGHBOURS  # In landmarks, of which each frame of a burst is one.
 
 
 class _GaussianKernel:
@@ -69,7 +72,10 @@ class KernelHead:
             params.penalty,
             training,
         )
-        return cls(params, landmarks, coefficients)
+        frames = np.clip(len(landmarks) / count_units(training.examples), 1, _LONGEST_BURST)
+        return cls(
+            params.model_copy(update={"neighbours": round(_NEIGHBOURS * float(frames))}), landmarks, coefficients
+        )
 
     def refit(self, training: Training, added: Examples) -> Self:
         return self.fit(self.params, training)
@@ -80,7 +86,7 @@ class KernelHead:
 
     def score(self, descriptors: Descriptors) -> Scores:
         views = descriptors.views[self.params.views]
-        nearest = np.sort(self.landmarks[:, 0] @ views[0])[-_NEIGHBOURS:]
+        nearest = np.sort(self.landmarks[:, 0] @ views[0])[-self.params.neighbours :]
         return Scores((self._kernel(views[None])[0] @ self.coefficients).astype(np.float64), float(nearest.mean()))
 
     def to_arrays(self) -> Arrays:
