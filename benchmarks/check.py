@@ -13,8 +13,8 @@ _FLOORS: tuple[tuple[Method, str, int, int], ...] = (
     ("forest", "scenes15", 5, 58),
     ("forest", "scenes15", 100, 74),
     ("forest", "steel", 20, 95),
-    ("subcategory", "caltech", 20, 0),
-    ("auto", "flowers", 5, 0),
+    ("subcategory", "caltech", 20, 57),
+    ("auto", "flowers", 5, 86),
 )
 
 

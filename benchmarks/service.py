@@ -55,7 +55,7 @@ def train_and_serve(training: list[Example], test: list[Example]) -> dict[str, A
 
 
 def during_job(client: httpx.Client, files: list[bytes]) -> dict[str, float]:
-    job = client.post("/v1/jobs", json={"dataset": "data", "activate": False}).headers["Location"]
+    job = client.post("/v1/jobs", json={"dataset": "data", "method": "forest", "activate": False}).headers["Location"]
     times: list[float] = []
     while client.get(job).json()["ended_at"] is None:
         times.append(milliseconds_each(partial(classify, client), [files[len(times) % len(files)]]))

@@ -1,8 +1,9 @@
 import os
+import shutil
 
 import pytest
 
-from patchwood.store.descriptors import DescriptorCache
+from patchwood.store.descriptors import DescriptorCache, JobCache
 
 
 @pytest.mark.parametrize("damage", [lambda data: data[:-1], lambda data: bytes(len(data)), lambda data: b""])
@@ -23,3 +24,12 @@ def test_trimming_keeps_the_most_recently_used(tmp_path):
     cache.get("oldest")
     cache.trim(250, lambda digest: digest != "deleted")
     assert sorted(path.name for path in tmp_path.glob("*/*")) == ["new", "oldest"]
+
+
+def test_a_job_remembers_only_what_fits(tmp_path, monkeypatch):
+    monkeypatch.setattr("patchwood.store.descriptors._JOB_MEMORY_BYTES", 150)
+    cache = JobCache(DescriptorCache(tmp_path / "files"))
+    cache["first"] = cache["second"] = bytes(100)
+    assert cache.get("second") == bytes(100)
+    shutil.rmtree(tmp_path / "files")
+    assert (cache.get("first"), cache.get("second")) == (bytes(100), None)

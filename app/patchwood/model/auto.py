@@ -56,7 +56,9 @@ class AutoMethod(BaseModel):
     def _on_sift(self, sizes: Collection[int]) -> Recipe:
         extractor = Sift(size=self.resolution) if self.resolution else Sift()
         forest = ForestRequest(positions=True).resolve(sizes, extractor.patches, MODEL_BUDGET * 3 // 4)
-        members = [Member(Forest, forest), Member(FisherHead, FisherHeadParams(), modesty=_modesty(sizes))]
+        # A leaf takes less in the head than in the forest, so two levels fewer fit the rest of the budget.
+        head = FisherHeadParams(depth=min(6, max(ForestRequest().affordable_depth(len(sizes), MODEL_BUDGET) - 2, 0)))
+        members = [Member(Forest, forest), Member(FisherHead, head, modesty=_modesty(sizes))]
         params = {"features": Sift.name, "cascade": False, "resolution": extractor.size}
         return Recipe(params, [StagePlan(extractor, members)])
 

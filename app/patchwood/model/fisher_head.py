@@ -20,10 +20,10 @@ from patchwood.model.scorer import Scores, Training
 class FisherHeadParams(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
-    trees: int = Field(8, ge=1)
-    depth: int = Field(5, ge=0)
+    trees: int = Field(10, ge=1)
+    depth: int = Field(6, ge=0)
     penalty: float = 0.05
-    landmarks: int = 2000
+    landmarks: int = 1750  # Their vectors take 600 MB while it is fitted.
 
 
 @dataclass(frozen=True)

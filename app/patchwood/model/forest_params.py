@@ -65,7 +65,7 @@ class ForestRequest(_Choices):
     ) -> ForestParams:
         if self.trees * patches_per_picture > MOST_DESCENTS:
             raise InvalidInputError(f"trees times patches is over {MOST_DESCENTS:,}; lower `trees`, or raise `step`")
-        affordable = self._affordable_depth(len(class_sizes), budget)
+        affordable = self.affordable_depth(len(class_sizes), budget)
         supported = int(math.log2(max(sum(class_sizes) * patches_per_picture / _PATCHES_PER_LEAF, 1)))
         # With few pictures a class has shown little of its variety, however many patches they have.
         pictures = statistics.median(class_sizes)
@@ -85,7 +85,7 @@ class ForestRequest(_Choices):
             )
         return params
 
-    def _affordable_depth(self, classes: int, budget: int) -> int:
+    def affordable_depth(self, classes: int, budget: int) -> int:
         dimensions = self.components + POSITION_DIMENSIONS * self.positions
         count, overlap, moments = 8, 4, 2 * 4 * dimensions
         leaf_bytes = classes * (count + overlap + moments) + table_bytes(classes, dimensions)

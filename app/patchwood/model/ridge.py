@@ -7,7 +7,7 @@ all pictures and the landmarks, K₀ among the landmarks, and weights W that mak
 """
 
 from collections.abc import Callable
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
@@ -37,7 +37,9 @@ def fit_ridge(
     targets = np.eye(classes) - 1 / classes
 
     vectors = training.during(0, 1, "fitting the head").each(encode, examples)
-    landmarks = np.stack(list(islice(vectors, most_landmarks)))
+    first = next(vectors)
+    # Filled in place, since a list of them would take as much memory again.
+    landmarks = np.fromiter(chain([first], vectors), (np.float32, first.shape), min(most_landmarks, len(examples)))
     kernel = kernel_around(landmarks)
     among = kernel(landmarks).astype(np.float64)
     if len(landmarks) == len(examples):

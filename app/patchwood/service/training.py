@@ -25,6 +25,7 @@ from patchwood.service.models import add_version
 from patchwood.service.weights import get_network
 from patchwood.store.blobs import digest_of
 from patchwood.store.collector import collect
+from patchwood.store.descriptors import JobCache
 from patchwood.store.tables import DiscardedRow, JobRow, VersionRow, now
 
 logger = logging.getLogger(__name__)
@@ -73,7 +74,7 @@ class JobRunner:
             session.execute(update(JobRow).filter_by(id=job_id).values(attempts=JobRow.attempts - 1))
 
     def _begin(self, job_id: UUID) -> tuple[JobRequest, list[Example]]:
-        blobs, cache = self._context.store.blobs, self._context.store.descriptors
+        blobs, cache = self._context.store.blobs, JobCache(self._context.store.descriptors)
         with self._while_wanted(job_id) as (_, job):
             if job.attempts >= _ATTEMPTS:
                 raise PatchwoodError(f"the worker died {_ATTEMPTS} times on this job; it may need more memory")

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 _CHECK_BYTES = 4
+_JOB_MEMORY_BYTES = 400 * 10**6
 
 
 class DescriptorCache:
@@ -51,6 +52,28 @@ class DescriptorCache:
 
     def _path(self, key: str) -> Path:
         return self._folder / f"{key[:2]}/{key}"
+
+
+class JobCache:
+    """Keeps what comes first in memory too, since a job reads each picture dozens of times, always in turn."""
+
+    def __init__(self, files: DescriptorCache) -> None:
+        self._files, self._room = files, _JOB_MEMORY_BYTES
+        self._memory: dict[str, bytes] = {}
+
+    def get(self, key: str) -> bytes | None:
+        if (data := self._memory.get(key)) is None and (data := self._files.get(key)):
+            self._remember(key, data)
+        return data
+
+    def __setitem__(self, key: str, data: bytes) -> None:
+        self._files[key] = data
+        self._remember(key, data)
+
+    def _remember(self, key: str, data: bytes) -> None:
+        if len(data) <= self._room:
+            self._memory[key] = data
+            self._room -= len(data)
 
 
 def _digest(path: Path) -> str:
