@@ -8,6 +8,7 @@ import signal
 import socket
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -78,8 +79,10 @@ def test_a_terminal_shows_progress_and_ctrl_c_cancels_the_job(api, name):
     write_files(Path(name), class_folders(range(4)))
     screen, terminal = pty.openpty()
     command = [sys.executable, "-m", "patchwood", "train", name, *forest(SLOW)]
+    # A shell starts a background job, such as this test run may be, with Ctrl-C ignored.
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
     with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=terminal, env=os.environ | {"TERM": "xterm"}
+        command, stdout=subprocess.PIPE, stderr=terminal, env=os.environ | {"TERM": "xterm"}, preexec_fn=heed_ctrl_c
     ) as train:
         os.close(terminal)
         eventually(lambda: b"Training: " in os.read(screen, 2**16))
