@@ -76,7 +76,7 @@ def train_and_read_the_report(page, locked):
 
 def relabel_and_train_again(page, locked):
     link(page, "Mislabels").click()
-    suspect = page.locator(".picture").first
+    suspect = page.locator(".picture", has_text="faux.jpg")
     button(suspect, "Relabel as waves").click()
     expect(suspect).to_contain_text("Now waves")
     page.reload()
