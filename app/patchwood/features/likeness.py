@@ -46,11 +46,11 @@ def likeliest_pairs(outlines: Floats) -> Iterator[tuple[int, int]]:
         yield int(partner[newest]), newest
 
 
-def difference(first: Floats, second: Floats) -> float:
+def difference(first: Floats, second: Floats, first_outline: Floats, second_outline: Floats) -> float:
     """One less the correlation of the fine detail, after the best affine map: 0 for copies, about 0.7 for strangers."""
     if max(np.ptp(first), np.ptp(second)) < _FLAT:
         return float(abs(first.mean() - second.mean()) >= _FLAT)
-    second = poses(second)[closeness(outline(first)[None], outline(second)).argmax()]
+    second = poses(second)[closeness(first_outline[None], second_outline).argmax()]
     start, everywhere = np.eye(2, 3, dtype=np.float32), np.ones((SIDE, SIDE), np.uint8)
     fixed, moving = _band(first, 1, 6), _band(second, 1, 6)
     try:

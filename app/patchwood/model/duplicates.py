@@ -11,7 +11,7 @@ from patchwood.arrays import Counts, Floats
 from patchwood.features import likeness
 from patchwood.features.extractors import Thumbnail
 from patchwood.model.examples import Example
-from patchwood.model.folds import unit_of
+from patchwood.model.folds import LONGEST_BURST, unit_of
 from patchwood.model.scorer import Training
 
 THUMBNAIL = Thumbnail(side=likeness.SIDE)
@@ -20,7 +20,7 @@ _MOST_DIFFERENT = 0.2
 # Parts in a fixture all look alike, whatever their class. Copies are also this much closer than another class is.
 _SHARE_OF_GAP = 0.5
 # A longer run that is most of its class is cut in parts: held out whole, it would leave too little to learn from.
-_LONGEST_BURST, _MOST_OF_CLASS, _PARTS = 8, 2 / 3, 5
+_MOST_OF_CLASS, _PARTS = 2 / 3, 5
 _MOST_RIVALS = 4000
 
 
@@ -36,7 +36,7 @@ def group_near_duplicates(training: Training) -> Grouping:
     runs, sizes = DisjointSet(range(len(examples))), np.bincount(classes)
     for _, first, second in links:
         runs.merge(first, second)
-    is_long = [runs.subset_size(i) > max(_LONGEST_BURST, _MOST_OF_CLASS * sizes[own]) for i, own in enumerate(classes)]
+    is_long = [runs.subset_size(i) > max(LONGEST_BURST, _MOST_OF_CLASS * sizes[own]) for i, own in enumerate(classes)]
 
     units = DisjointSet(map(unit_of, examples))
     for _, first, second in sorted(links):
@@ -52,7 +52,7 @@ def _find_links(classes: Counts, training: Training) -> list[tuple[float, int, i
     examples = training.examples
 
     def picture(i: int) -> Floats:
-        return thumbnail_of(examples[i])
+        return examples[i].describe(THUMBNAIL).views.reshape(likeness.SIDE, likeness.SIDE)
 
     outlines = np.stack(list(training.during(0, 0.2).each(lambda i: likeness.outline(picture(i)), range(len(classes)))))
     rivals = np.random.default_rng(0).permutation(len(classes))[:_MOST_RIVALS]
@@ -62,20 +62,19 @@ def _find_links(classes: Counts, training: Training) -> list[tuple[float, int, i
         own = np.flatnonzero(classes == label)
         return [(own[first], own[second]) for first, second in likeness.likeliest_pairs(outlines[own])]
 
+    def differ(first: int, second: int) -> float:
+        return likeness.difference(picture(first), picture(second), outlines[first], outlines[second])
+
     def measure(pair: tuple[int, int]) -> float | None:
         first, second = pair
-        difference = likeness.difference(picture(first), picture(second))
+        difference = differ(first, second)
         if difference > _MOST_DIFFERENT:
             return None
         closeness = likeness.closeness(rival_outlines, outlines[first]).max(axis=0)
         rival = rivals[np.where(classes[rivals] == classes[first], -np.inf, closeness).argmax()]
-        gap = likeness.difference(picture(first), picture(rival)) if classes[rival] != classes[first] else 1
+        gap = differ(first, rival) if classes[rival] != classes[first] else 1
         return difference if difference < _SHARE_OF_GAP * gap else None
 
     pairs = [pair for own in training.during(0.2, 0.3).each(pairs_in, range(len(training.labels))) for pair in own]
     measured = zip(training.during(0.3, 1).each(measure, pairs), pairs, strict=True)
     return [(difference, *pair) for difference, pair in measured if difference is not None]
-
-
-def thumbnail_of(example: Example) -> Floats:
-    return example.describe(THUMBNAIL).views.reshape(likeness.SIDE, likeness.SIDE)

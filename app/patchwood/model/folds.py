@@ -5,6 +5,9 @@ from collections.abc import Hashable
 
 from patchwood.model.examples import Example, Examples
 
+# In frames. More near-duplicates than this are a video, or the look of their class.
+LONGEST_BURST = 8
+
 
 def unit_of(example: Example) -> Hashable:
     """What is held out as one: the picture's group, or else itself."""

@@ -10,13 +10,12 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt
 from patchwood.arrays import Arrays, Floats, checked
 from patchwood.features.extractors import Descriptors, Extractor
 from patchwood.model.examples import Examples
-from patchwood.model.folds import count_units
+from patchwood.model.folds import LONGEST_BURST, count_units
 from patchwood.model.ridge import fit_ridge
 from patchwood.model.scorer import Scores, Training
 
 # Familiarity is the mean cosine to so many distinct pictures, since one alone may be alike by chance.
 _NEIGHBOURS = 3
-_LONGEST_BURST = 8
 _SMALLEST_SPREAD = 1e-6
 
 
@@ -72,7 +71,7 @@ class KernelHead:
             params.penalty,
             training,
         )
-        frames = np.clip(len(landmarks) / count_units(training.examples), 1, _LONGEST_BURST)
+        frames = np.clip(len(landmarks) / count_units(training.examples), 1, LONGEST_BURST)
         return cls(
             params.model_copy(update={"neighbours": round(_NEIGHBOURS * float(frames))}), landmarks, coefficients
         )
