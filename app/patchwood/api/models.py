@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from patchwood.api import uploads
 from patchwood.api.dependencies import IntakeTurns, Service, StrictQuery
 from patchwood.errors import InvalidInputError
+from patchwood.naming import SUFFIX
 from patchwood.service import findings, map_weights, models, transfer
 from patchwood.service.classify import Classification, classify
 from patchwood.service.explain import Evidence, explain
@@ -123,7 +124,7 @@ def delete_alias(context: Service, name: Name, alias: Name) -> None:
 @router.get("/{name}/export", response_class=Response, responses={200: {"content": {"application/octet-stream": {}}}})
 def export_model(context: Service, name: Name, query: Annotated[VersionQuery, Query()]) -> Response:
     """A version as one file, with any pretrained weights inside."""
-    headers = {"Content-Disposition": f'attachment; filename="{name}{transfer.SUFFIX}"'}
+    headers = {"Content-Disposition": f'attachment; filename="{name}{SUFFIX}"'}
     data = transfer.export_model(context, name, query.version)
     return Response(data, headers=headers, media_type="application/octet-stream")
 

@@ -9,12 +9,13 @@ from typing import Annotated
 import typer
 
 from patchwood.cli.exits import Exit
-from patchwood.cli.options import SUFFIX, JsonFlag, VersionOption
+from patchwood.cli.options import JsonFlag, VersionOption
 from patchwood.cli.output import percent, print_csv, print_json, print_table, progress_bar, tell
 from patchwood.client import Answer, Client, Refusal
 from patchwood.client.batches import Result
 from patchwood.client.sources import Source, each_picture
 from patchwood.errors import InvalidInputError
+from patchwood.naming import SUFFIX
 
 _CSV_COLUMNS = ("file", "label", "confidence", "unknown", "subcategory", "error")
 

@@ -6,11 +6,12 @@ from typing import Annotated
 
 import typer
 
-from patchwood.cli.options import SUFFIX, JsonFlag, ModelName, VersionOption
+from patchwood.cli.options import JsonFlag, ModelName, VersionOption
 from patchwood.cli.output import percent, print_json, print_table, progress_bar, say, tell
 from patchwood.client import Client
 from patchwood.client.replies import Version
 from patchwood.errors import ConflictError, InvalidInputError
+from patchwood.naming import SUFFIX
 
 _HEADINGS = ("model", "version", "aliases", "method", "features", "classes", "pictures", "accuracy", "made")
 

@@ -4,8 +4,6 @@ from typing import Annotated
 
 import typer
 
-SUFFIX = ".patchwood"
-
 ModelName = Annotated[str, typer.Argument(metavar="NAME", help="The model.")]
 VersionOption = Annotated[str | None, typer.Option(help="A version's number or alias.", show_default="active")]
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON.")]

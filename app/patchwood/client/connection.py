@@ -11,6 +11,7 @@ from pydantic import ValidationError
 
 from patchwood import errors
 from patchwood.client.replies import Page, Reply
+from patchwood.naming import NAME_PATTERN, NAME_RULE
 from patchwood.settings import ClientSettings
 
 AnyReply = TypeVar("AnyReply", bound=Reply)
@@ -40,11 +41,8 @@ class _Problem(Reply):
 
 def checked_name(name: object) -> str:
     """Let through only what is one part of a route: as a version to delete, `..` would stand for the whole model."""
-    if not re.fullmatch("[A-Za-z0-9][A-Za-z0-9._-]{0,63}", str(name)):
-        raise errors.InvalidInputError(
-            f"{str(name)!r} is not a name: that is 1 to 64 of A-Z, a-z, 0-9, '.', '_' and '-', "
-            "and starts with a letter or digit"
-        )
+    if not re.fullmatch(NAME_PATTERN, str(name)):
+        raise errors.InvalidInputError(f"{str(name)!r} is not a name: that is {NAME_RULE}")
     return str(name)
 
 

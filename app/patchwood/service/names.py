@@ -6,14 +6,13 @@ from typing import Annotated
 from pydantic import AfterValidator, BeforeValidator, WithJsonSchema
 
 from patchwood.errors import InvalidInputError, printable
+from patchwood.naming import NAME_PATTERN, NAME_RULE
 from patchwood.pictures.layout import clean_label
-
-_PATTERN = "^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"
 
 
 def _check(name: str) -> str:
-    if not re.fullmatch(_PATTERN, name):
-        raise ValueError("a name is 1 to 64 of A-Z, a-z, 0-9, '.', '_' and '-', and starts with a letter or digit")
+    if not re.fullmatch(NAME_PATTERN, name):
+        raise ValueError(f"a name is {NAME_RULE}")
     return name
 
 
@@ -26,7 +25,7 @@ def _check_label(text: str) -> str:
 
 Label = Annotated[str, AfterValidator(_check_label)]
 Name = Annotated[
-    str, AfterValidator(_check), WithJsonSchema({"type": "string", "pattern": _PATTERN, "examples": ["parts"]})
+    str, AfterValidator(_check), WithJsonSchema({"type": "string", "pattern": NAME_PATTERN, "examples": ["parts"]})
 ]
 # A file's name, or a message that quotes one, in a reply.
 Printable = Annotated[str, BeforeValidator(printable)]

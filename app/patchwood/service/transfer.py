@@ -8,6 +8,7 @@ from sqlalchemy import select
 
 from patchwood.errors import DamagedError, InvalidInputError, PatchwoodError, TooLargeError
 from patchwood.model import file
+from patchwood.naming import SUFFIX
 from patchwood.pictures.files import File
 from patchwood.service.context import Context
 from patchwood.service.models import ACTIVE, Version, add_version, get_version, with_file
@@ -16,8 +17,6 @@ from patchwood.store.blobs import digest_of
 from patchwood.store.tables import ImportedRow
 
 logger = logging.getLogger(__name__)
-
-SUFFIX = ".patchwood"
 
 
 def export_model(context: Context, name: str, version: str | None) -> bytes:
