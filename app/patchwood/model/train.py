@@ -10,6 +10,7 @@ import numpy as np
 from patchwood.arrays import Doubles
 from patchwood.compute import ComputePool
 from patchwood.errors import UnavailableError
+from patchwood.features.extractors import Extractor
 from patchwood.features.network import Network
 from patchwood.model.calibration import calibrate
 from patchwood.model.duplicates import THUMBNAIL, group_near_duplicates
@@ -32,6 +33,11 @@ def no_network() -> Network:
     raise UnavailableError("no pretrained weights were given")
 
 
+def fill_cache(extractors: Sequence[Extractor], training: Training) -> None:
+    """Each picture is decoded once for all the extractors."""
+    deque(training.each(lambda example: example.describe_all(extractors), training.examples), maxlen=0)
+
+
 def train(
     examples: Examples,
     method: Method,
@@ -40,6 +46,7 @@ def train(
     pool: ComputePool,
     progress: Progress,
     get_network: Callable[[], Network] = no_network,
+    describe: Callable[[Sequence[Extractor], Training], None] = fill_cache,
 ) -> Model:
     """The result depends on neither the order of the examples nor the size of the pool."""
     examples = sorted(examples, key=lambda example: (example.label, example.digest))
@@ -51,7 +58,8 @@ def train(
     known = [example for example in examples if example.label in sizes]
     whole = Training(known, list(sizes), recipe.extractors[-1], seed, pool, progress)
     described = 0.8 if network else 0.1
-    _fill_cache(recipe, whole.during(0, described, "describing pictures"))
+    kept = [extractor for extractor in (THUMBNAIL, *recipe.extractors) if extractor.cache_key]
+    describe(kept, whole.during(0, described, "describing pictures"))
     whole = whole.during(described, 1)
     grouping = group_near_duplicates(whole.during(0, 0.1, "finding near-duplicates"))
     roles = Roles.assign(grouping, [example for example in examples if example.label not in sizes])
@@ -99,12 +107,6 @@ def _network_for(request: Request, get_network: Callable[[], Network]) -> tuple[
         if request.features:
             raise
         return None, f"trained on SIFT, which is far less accurate on objects than DINOv2, because {error}"
-
-
-def _fill_cache(recipe: Recipe, training: Training) -> None:
-    """Each picture is decoded once for all the extractors whose descriptors are kept."""
-    extractors = [extractor for extractor in (THUMBNAIL, *recipe.extractors) if extractor.cache_key]
-    deque(training.each(lambda example: example.describe_all(extractors), training.examples), maxlen=0)
 
 
 def _tune(recipe: Recipe, fitted: Fitted, held_out: ScoreTable, training: Training) -> tuple[Stage, ...]:

@@ -20,6 +20,7 @@ from patchwood.service.intake import Intake, Labelled, Skipped
 from patchwood.service.names import Printable
 from patchwood.service.spelling import DIFFERENCE, similar_labels
 from patchwood.service.upload_options import UploadOptions
+from patchwood.store.collector import restore
 from patchwood.store.tables import DatasetRow, LabelRow, PictureRow
 
 _ROWS_AT_ONCE = 5000
@@ -78,7 +79,7 @@ def add_pictures(context: Context, name: str, files: Sequence[File], options: Up
 def _record(context: Context, name: str, intake: Intake, stored: list[_Stored]) -> Receipt:
     settings, store = context.settings, context.store
     with store.catalogue.write() as session:
-        store.blobs.restore((digest, picture.file.read) for digest, picture in stored)
+        restore(store, session, {digest: picture.file.read for digest, picture in stored})
         # Another upload may have added classes meanwhile.
         _check_classes(session, name, (picture for _, picture in stored), settings.max_classes)
         dataset = session.scalar(select(DatasetRow).filter_by(name=name)) or DatasetRow(id=uuid4(), name=name)

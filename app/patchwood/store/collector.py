@@ -4,7 +4,7 @@ It does so inside a writing transaction. Whoever adds a row that names a blob ca
 so a blob that was collected between its writing and that commit is written again.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
 from sqlalchemy import Select, delete, insert, select, union
@@ -29,6 +29,11 @@ def discard(session: Session, digests: Select[str]) -> None:
     """Note the blobs of rows that this transaction is about to delete."""
     if rows := [{"digest": digest} for digest in session.scalars(digests)]:
         session.execute(insert(DiscardedRow), rows)
+
+
+def restore(store: Store, session: Session, sources: Mapping[str, Callable[[], bytes]]) -> None:
+    """Write again those of the digests that were collected. Call it in the transaction that names them."""
+    store.blobs.restore(sources.items())
 
 
 def collect(store: Store) -> None:

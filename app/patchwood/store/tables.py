@@ -79,10 +79,12 @@ class JobRow(Row):
     request: Mapped[dict[str, Any]]
     # The pictures as they were on acceptance, until it ends: (digest, label, split, group) each.
     snapshot: Mapped[list[Any]] = mapped_column(JSON, deferred=True)
-    status: Mapped[Status] = mapped_column(default="queued")
+    status: Mapped[Status] = mapped_column(default="queued", index=True)
     progress: Mapped[float] = mapped_column(default=0.0)
     stage: Mapped[str] = mapped_column(default="queued")
     attempts: Mapped[int] = mapped_column(default=0)
+    # The latest start. A worker that was taken for dead finds another's here, and stops.
+    run: Mapped[UUID | None]
     result: Mapped[dict[str, Any]] = mapped_column(default=dict)
     report: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)
     error: Mapped[str | None]
@@ -139,7 +141,8 @@ class DiscardedRow(Row):
 
     __tablename__ = "discarded"
 
-    digest: Mapped[str]
+    digest: Mapped[str] = mapped_column(index=True)
+    collected_at: Mapped[datetime | None] = mapped_column(index=True)
 
 
 class ImportedRow(Row):
@@ -149,3 +152,17 @@ class ImportedRow(Row):
 
     name: Mapped[str]
     digest: Mapped[str]
+
+
+class IdentityRow(Row):
+    """The one row's id is also kept with the blobs, so that no catalogue takes another's for its own."""
+
+    __tablename__ = "identity"
+
+
+class WorkerRow(Row):
+    """A worker counts here for as long as it lives."""
+
+    __tablename__ = "worker"
+
+    beats: Mapped[int] = mapped_column(default=0)
