@@ -1,5 +1,7 @@
 import itertools
 import os
+from contextlib import closing
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -9,7 +11,9 @@ from patchwood.compute import ComputePool
 from patchwood.demo.drawing import draw_archive
 from patchwood.demo.local_server import local_server
 from patchwood.pictures.decode import take_over_pillow
+from patchwood.store.folder import Store
 from tests.helpers import run_job
+from tests.servers import running_servers
 
 # No test reaches the hub, or finds weights that this machine happens to have.
 os.environ.update(HF_HUB_OFFLINE="1", HF_HUB_CACHE=str(Path(__file__).parent / "no-such-cache"), PATCHWOOD_WEIGHTS="")
@@ -20,6 +24,26 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 _names = itertools.count()
+
+
+def pytest_addoption(parser):
+    parser.addoption("--postgres-and-s3", action="store_true", help="keep the stores there, and not in folders")
+    parser.addoption("--kills", type=int, default=3, help="how many processes to kill, on each kind of store")
+
+
+@pytest.fixture(scope="session")
+def servers():
+    with running_servers() as servers:
+        yield servers
+
+
+@pytest.fixture(scope="session")
+def backend(request):
+    """Gives the further settings of the store that has a given folder."""
+    if not request.config.getoption("--postgres-and-s3"):
+        return lambda folder: {}
+    servers = request.getfixturevalue("servers")
+    return cache(lambda folder: servers.new_store())
 
 
 @pytest.fixture(scope="session")
@@ -34,10 +58,17 @@ def store(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def client(store):
+def client(store, backend):
     """A client of one real server with its worker, shared by the tests that need no server of their own."""
-    with local_server(store) as server:
+    with local_server(store, **backend(store)) as server:
         yield server.client
+
+
+@pytest.fixture(scope="session")
+def blobs(store, backend):
+    """Those of that server."""
+    with closing(Store(store, **backend(store))) as opened:
+        yield opened.blobs
 
 
 @pytest.fixture

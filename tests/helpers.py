@@ -50,6 +50,10 @@ def tarred(files, mode="w"):
     return buffer.getvalue()
 
 
+def stored(blobs):
+    return {digest for digest, _ in blobs.list()}
+
+
 def run_job(client, **request):
     job = client.post("/v1/jobs?wait=120", json=request).raise_for_status().json()
     assert job["status"] == "succeeded", job

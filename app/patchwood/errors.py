@@ -40,6 +40,10 @@ class UnavailableError(PatchwoodError):
     """The server cannot do this now; the same request may succeed later."""
 
 
+class OutageError(UnavailableError):
+    """The database or the bucket does not answer, which usually passes."""
+
+
 class AccessError(PatchwoodError):
     """The key is missing or wrong, or may not do this."""
 

@@ -3,6 +3,7 @@
 import re
 from ipaddress import ip_address
 from pathlib import Path
+from typing import Literal
 
 from pydantic import (
     ByteSize,
@@ -17,6 +18,8 @@ from pydantic import (
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 PREFIX = "PATCHWOOD_"
+
+LogFormat = Literal["text", "json"]
 
 
 def _granted_cores() -> int:
@@ -51,6 +54,9 @@ class Settings(ClientSettings):
     host: str = "127.0.0.1"
     port: int = Field(8000, ge=1, le=65535)
     store: Path = Path("model_store")
+    database_url: SecretStr | None = None
+    blob_url: str | None = None
+    log_format: LogFormat = "text"
     threads: PositiveInt = Field(default_factory=_granted_cores)
     workers: NonNegativeInt = 1
     weights: Path | None = None
@@ -80,6 +86,21 @@ class Settings(ClientSettings):
         if key is not None and key == info.data.get("api_key"):
             raise ValueError("it must differ from PATCHWOOD_API_KEY, or it could do everything")
         return key
+
+    @field_validator("database_url")
+    @classmethod
+    def _check_database(cls, url: SecretStr | None) -> SecretStr | None:
+        form = r"postgres(ql)?(\+psycopg)?://([^/]*@)?[^/@:]*(\[[\w:]+\])?(:\d+)?/[^/?@]+(\?.*)?"
+        if url is not None and not re.fullmatch(form, url.get_secret_value()):
+            raise ValueError("write it as postgresql://USER:PASSWORD@HOST/DATABASE, with / and @ in a password escaped")
+        return url
+
+    @field_validator("blob_url")
+    @classmethod
+    def _check_bucket(cls, url: str | None) -> str | None:
+        if url is not None and not re.fullmatch(r"s3://[\w.-]+(/[^?#]*)?", url):
+            raise ValueError("write it as s3://BUCKET or s3://BUCKET/PREFIX; AWS_ENDPOINT_URL names the server")
+        return url
 
     @property
     def needs_key(self) -> bool:

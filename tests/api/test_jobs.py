@@ -1,5 +1,6 @@
 import pytest
 
+from patchwood.store.blobs import digest_of
 from tests.helpers import QUICK_JOB, SLOW_JOB, assert_problem, classify, draw, run_job, wait_until_working
 
 
@@ -40,10 +41,10 @@ def test_a_job_trains_on_the_pictures_as_they_were_when_it_was_accepted(client, 
     assert client.get(f"/v1/models/{name}/versions/1").json()["labels"] == ["bricks", "waves"]
 
 
-def test_a_job_that_fails_says_why_and_makes_no_model(client, store, name):
+def test_a_job_that_fails_says_why_and_makes_no_model(client, blobs, name):
     for kind in ("bricks", "waves"):
         client.post(f"/v1/datasets/{name}/images?label={kind}", content=draw(kind, 999))
-    next(path for path in store.glob("blobs/*/*") if path.read_bytes() == draw("waves", 999)).unlink()
+    blobs.remove([digest_of(draw("waves", 999))])
     job = client.post("/v1/jobs?wait=120", json={"dataset": name}).json()
     assert job["status"] == "failed"
     assert "missing from the store" in job["error"]

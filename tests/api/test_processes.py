@@ -3,25 +3,13 @@
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
-import psutil
-
 from patchwood.demo.drawing import draw_archive
 from patchwood.demo.local_server import local_server
 from tests.helpers import QUICK, SLOW, classify, draw, eventually, run_job, wait_until_working
+from tests.processes import is_alive, workers
 
 # Long enough to be interrupted, and short enough to run again.
 LASTING = {"size": 640}
-
-
-def workers(server):
-    return [child for child in psutil.Process(server.process.pid).children() if is_alive(child)]
-
-
-def is_alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 def start_job(client, **request):
@@ -37,9 +25,9 @@ def stop(server, number):
     eventually(lambda: not is_alive(worker))
 
 
-def test_models_jobs_and_waiting_clients_survive_each_kind_of_stop_and_no_worker_stays_behind(tmp_path):
+def test_models_jobs_and_waiting_clients_survive_each_kind_of_stop_and_no_worker_stays_behind(tmp_path, backend):
     """One test, since each start of a server takes seconds."""
-    with local_server(tmp_path) as server, ThreadPoolExecutor() as threads:
+    with local_server(tmp_path, **backend(tmp_path)) as server, ThreadPoolExecutor() as threads:
         client = server.client
         client.get(f"/v1/jobs/{start_job(client, params=QUICK)['id']}?wait=120")
         before = classify(client, "parts", draw("waves", 100))
@@ -53,11 +41,11 @@ def test_models_jobs_and_waiting_clients_survive_each_kind_of_stop_and_no_worker
         interrupted = waiting.result().json()
         assert interrupted["status"] == "running"
 
-    with local_server(tmp_path) as server:
+    with local_server(tmp_path, **backend(tmp_path)) as server:
         eventually(lambda: server.client.get(f"/v1/jobs/{job['id']}").json()["started_at"] != interrupted["started_at"])
         stop(server, signal.SIGKILL)
 
-    with local_server(tmp_path) as server:
+    with local_server(tmp_path, **backend(tmp_path)) as server:
         client = server.client
         assert len(client.get("/v1/models/parts").json()["versions"]) == 1
         assert classify(client, "parts", draw("waves", 100), version=1) == before
@@ -67,8 +55,8 @@ def test_models_jobs_and_waiting_clients_survive_each_kind_of_stop_and_no_worker
     assert "Traceback" not in (tmp_path / "server.log").read_text()
 
 
-def test_a_job_that_keeps_killing_its_worker_fails_and_the_next_one_runs(tmp_path):
-    with local_server(tmp_path) as server:
+def test_a_job_that_keeps_killing_its_worker_fails_and_the_next_one_runs(tmp_path, backend):
+    with local_server(tmp_path, **backend(tmp_path)) as server:
         job = start_job(server.client, params=SLOW)
         url, started = f"/v1/jobs/{job['id']}", None
         for _ in range(3):

@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 
@@ -5,28 +6,30 @@ import pytest
 import safetensors.numpy
 
 from patchwood.demo.drawing import draw_archive
-from patchwood.errors import UnavailableError
+from patchwood.errors import DamagedError, UnavailableError
 from patchwood.pictures.files import File
 from patchwood.service import jobs, models
 from patchwood.service.context import Context
 from patchwood.service.datasets import delete_dataset
+from patchwood.service.job_run import JobRun, UnwantedError
 from patchwood.service.map_weights import get_map_weights
 from patchwood.service.pages import Paging
+from patchwood.service.serving import ServedModels
 from patchwood.service.training import JobRunner
 from patchwood.service.transfer import export_model, import_placed_files
 from patchwood.service.upload_options import UploadOptions
 from patchwood.service.uploads import add_pictures
 from patchwood.settings import Settings
 from patchwood.store.blobs import digest_of
-from tests.helpers import QUICK_JOB, draw
+from tests.helpers import QUICK_JOB, draw, stored
 from tests.pretrained import checkpoint
 
 
 @pytest.fixture
-def context(tmp_path):
+def context(tmp_path, backend):
     archive = tmp_path / "parts.zip"
     size = archive.write_bytes(draw_archive([0]))
-    with closing(Context.open(Settings(store=tmp_path, model_cache_bytes=1))) as context:
+    with closing(Context.open(Settings(store=tmp_path, model_cache_bytes=1, **backend(tmp_path)))) as context:
         add_pictures(context, "parts", [File(archive.name, size, lambda: archive.open("rb"))], UploadOptions())
         yield context
 
@@ -97,7 +100,7 @@ def test_an_upload_survives_the_collection_of_its_blobs(context, tmp_path, monke
     def delete_the_same_pictures(digests):
         monkeypatch.undo()
         delete_dataset(context, "parts")
-        assert not list(tmp_path.glob("blobs/*/*"))
+        assert not stored(blobs)
         blobs.sync(digests)
 
     monkeypatch.setattr(blobs, "sync", delete_the_same_pictures)
@@ -105,8 +108,48 @@ def test_an_upload_survives_the_collection_of_its_blobs(context, tmp_path, monke
     assert blobs.get(digest_of(draw("waves", 0))) == draw("waves", 0)
 
 
-def test_a_job_that_is_cancelled_while_saving_leaves_no_file(context, tmp_path, monkeypatch):
-    job, put, before = submit(context), context.store.blobs.put, set(tmp_path.glob("blobs/*/*"))
-    monkeypatch.setattr(context.store.blobs, "put", lambda data: (put(data), jobs.cancel_job(context, str(job))))
+def test_a_job_that_is_cancelled_while_saving_leaves_no_file(context, monkeypatch):
+    job, blobs = submit(context), context.store.blobs
+    before = stored(blobs)
+    monkeypatch.setattr(blobs, "sync", lambda _: jobs.cancel_job(context, str(job)))
     JobRunner(context).run(job)
-    assert (jobs.get_job(context, str(job)).status, set(tmp_path.glob("blobs/*/*"))) == ("cancelled", before)
+    assert (jobs.get_job(context, str(job)).status, stored(blobs)) == ("cancelled", before)
+
+
+def test_jobs_that_end_together_get_distinct_versions(context):
+    submitted = [submit(context, seed) for seed in range(4)]
+    with ThreadPoolExecutor(4) as threads:
+        list(threads.map(lambda job: JobRunner(context).run(job), submitted))
+    assert sorted(jobs.get_job(context, str(job)).version for job in submitted) == [1, 2, 3, 4]
+
+
+def test_a_worker_that_was_taken_for_dead_can_no_longer_change_the_job(context):
+    job = submit(context)
+    stale, latest = (JobRun(context.store.catalogue, job) for _ in range(2))
+    stale.begin()
+    latest.begin()
+    stale.fail("it should not be heard")
+    with pytest.raises(UnwantedError):
+        stale.report(0.5, "working")
+    assert (stale.is_wanted(), latest.is_wanted(), jobs.get_job(context, str(job)).status) == (False, True, "running")
+
+
+def test_a_damaged_model_is_named_and_never_promoted_and_the_others_go_on(context):
+    for seed in range(2):
+        JobRunner(context).run(submit(context, seed))
+    data = export_model(context, "parts", "1")
+    context.store.blobs.put(digest_of(data), data[:-1] + bytes([data[-1] ^ 1]))
+    with pytest.raises(DamagedError, match=r"version 1 of 'parts'.*damaged.*backup"):
+        models.set_alias(context, "parts", "active", 1)
+    assert models.load_model(context, "parts", None)[0] == 2
+
+
+def test_a_version_that_becomes_active_is_loaded_before_it_is_asked_for(context):
+    served = ServedModels(context.store, 10**9)
+    for version in (1, 2):
+        JobRunner(context).run(submit(context, version))
+        served.refresh()
+        assert (served.count, served.last_known["parts", "active"].number) == (version, version)
+    models.delete_model(context, "parts")
+    served.refresh()
+    assert served.last_known == {}

@@ -22,7 +22,7 @@ def test_trimming_keeps_the_most_recently_used(tmp_path):
         cache[key] = bytes(100)
         os.utime(next(tmp_path.glob(f"*/{key}")), (100 - age, 100 - age))
     cache.get("oldest")
-    cache.trim(250, lambda digest: digest != "deleted")
+    cache.trim(250, lambda digests: digests - {"deleted"})
     assert sorted(path.name for path in tmp_path.glob("*/*")) == ["new", "oldest"]
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Annotated
 
 from fastapi import APIRouter, Body, Query, Response
@@ -11,6 +12,7 @@ from fastapi.openapi.models import Example
 from pydantic import Field
 
 from patchwood.api.dependencies import Service, Stopping, StrictQuery
+from patchwood.errors import OutageError, UnavailableError
 from patchwood.service import jobs
 from patchwood.service.context import Context
 from patchwood.service.pages import Page, Paging
@@ -71,5 +73,9 @@ async def _follow(context: Context, job: jobs.Job, seconds: float, is_stopping: 
     deadline = time.monotonic() + seconds
     while job.ended_at is None and time.monotonic() < deadline and not is_stopping():
         await asyncio.sleep(_POLL_SECONDS)
-        job = await run_in_threadpool(jobs.get_job, context, str(job.id))
+        with suppress(OutageError):  # The job was accepted, and a 503 would invite a second one.
+            job = await run_in_threadpool(jobs.get_job, context, str(job.id))
+    if job.status == "succeeded":
+        with suppress(UnavailableError):  # Whoever hears of the version finds it loaded.
+            await run_in_threadpool(context.models.refresh)
     return job

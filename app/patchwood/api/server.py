@@ -6,9 +6,11 @@ from contextlib import closing
 import uvicorn
 
 from patchwood.api.app import create_app
+from patchwood.api.observer import Observer
 from patchwood.service.context import Context
 from patchwood.service.keys import Keys
 from patchwood.service.transfer import import_placed_files
+from patchwood.service.upkeep import repeat
 from patchwood.settings import Settings
 from patchwood.store.collector import collect
 
@@ -16,29 +18,25 @@ logger = logging.getLogger(__name__)
 
 # Under the ten seconds after which Docker kills.
 _SHUTDOWN_SECONDS = 8
+_REFRESH_SECONDS = 0.25
 
 
 def serve(settings: Settings) -> None:
-    logging.getLogger("uvicorn.access").addFilter(_drop_query)
+    keys = Keys.required_by(settings)
     with closing(Context.open(settings)) as context:
-        if keys := Keys.required_by(settings):
+        if keys:
             keys.full()  # A key that cannot be made or read stops the start, not the first request.
             logger.info("requests need a key; `patchwood key` shows it")
         import_placed_files(context)
         collect(context.store)  # A crash may have come between a deletion and its freeing.
+        repeat(context.models.refresh, _REFRESH_SECONDS)
         config = uvicorn.Config(
-            create_app(context, is_stopping=lambda: server.should_exit),
+            Observer(create_app(context, is_stopping=lambda: server.should_exit), context.metrics),
             host=settings.host,
             port=settings.port,
             log_config=None,
+            access_log=False,
             timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
         )
         server: uvicorn.Server = uvicorn.Server(config)
         server.run()
-
-
-def _drop_query(record: logging.LogRecord) -> bool:
-    """A client may put its key there by mistake."""
-    if isinstance(record.args, tuple):
-        record.args = tuple(value.partition("?")[0] if isinstance(value, str) else value for value in record.args)
-    return True

@@ -1,6 +1,7 @@
 """The command line. docs/clients.md describes the commands and their exit codes."""
 
 import sys
+from collections.abc import Callable
 
 import typer
 
@@ -16,8 +17,16 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-_PANELS = {
-    "Run a server": (server.demo, server.serve, server.worker, server.key, server.weights),
+_PANELS: dict[str, tuple[Callable[..., None], ...]] = {
+    "Run a server": (
+        server.demo,
+        server.serve,
+        server.worker,
+        server.key,
+        server.weights,
+        server.backup,
+        server.restore,
+    ),
     "Use the server at PATCHWOOD_URL": (
         train.train,
         classify.classify,

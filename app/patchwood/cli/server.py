@@ -1,6 +1,5 @@
 """The commands that run a server or work on its store. Each imports what it needs, so that the others start quickly."""
 
-import logging
 from contextlib import closing
 from pathlib import Path
 from typing import Annotated
@@ -8,6 +7,7 @@ from typing import Annotated
 import typer
 
 from patchwood.errors import configured
+from patchwood.service.logs import log_to_stderr
 from patchwood.settings import Settings
 
 StoreOption = Annotated[
@@ -21,8 +21,7 @@ def serve(
     store: StoreOption = None,
 ) -> None:
     """Run the API and its worker."""
-    settings = configured(Settings, host=host, port=port, store=store)
-    _log_to_stderr()
+    settings = _logged(configured(Settings, host=host, port=port, store=store))
     from patchwood.api import server
 
     server.serve(settings)
@@ -32,8 +31,7 @@ def worker(store: StoreOption = None, supervised: Annotated[bool, typer.Option(h
     """Run a further worker on the same store."""
     from patchwood.service.worker import work
 
-    _log_to_stderr()
-    work(configured(Settings, store=store), supervised=supervised)
+    work(_logged(configured(Settings, store=store)), supervised=supervised)
 
 
 def key(
@@ -43,8 +41,7 @@ def key(
     """Show the key that clients send as `Authorization: Bearer KEY`."""
     from patchwood.service.keys import Keys
 
-    _log_to_stderr()
-    keys = Keys(configured(Settings, store=store))
+    keys = Keys(_logged(configured(Settings, store=store)))
     typer.echo(keys.rotate() if rotate else keys.full())
 
 
@@ -60,9 +57,25 @@ def weights(
     from patchwood.store.folder import Store
 
     settings = configured(Settings, store=store, weights=folder)
-    with closing(Store(settings.store)) as opened:
+    with closing(Store.of(settings)) as opened:
         fetch_weights(opened, settings.weights)
     typer.echo(f"The weights are in the store {settings.store}" + (f", and in {folder}." if folder else "."))
+
+
+def backup(folder: Annotated[Path, typer.Argument(help="A new folder.")], store: StoreOption = None) -> None:
+    """Copy all datasets, jobs and models as they are at one moment. Servers may go on running."""
+    from patchwood.service.backups import back_up
+
+    count = back_up(configured(Settings, store=store), folder)
+    typer.echo(f"The backup is in {folder}, with {count:,} pictures and model files.")
+
+
+def restore(folder: Annotated[Path, typer.Argument(help="A backup.")], store: StoreOption = None) -> None:
+    """Fill an empty store from a backup, or from the folder of another store."""
+    from patchwood.service.backups import restore_from
+
+    count = restore_from(configured(Settings, store=store), folder)
+    typer.echo(f"Restored {folder}, with {count:,} pictures and model files.")
 
 
 def demo() -> None:
@@ -72,7 +85,6 @@ def demo() -> None:
     run_demo()
 
 
-def _log_to_stderr() -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    for name in ("patchwood", "uvicorn"):
-        logging.getLogger(name).setLevel(logging.INFO)
+def _logged(settings: Settings) -> Settings:
+    log_to_stderr(settings.log_format)
+    return settings

@@ -14,6 +14,8 @@ Access = Literal["full", "predict"]
 class Keys:
     def __init__(self, settings: Settings) -> None:
         self._full, self._predict = settings.api_key, settings.predict_key
+        if settings.database_url and not settings.api_key:
+            raise ConflictError("servers that share a database need one key; set PATCHWOOD_API_KEY alike on each")
         self._stored = StoredKey(settings.store)
 
     @classmethod

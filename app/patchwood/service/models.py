@@ -9,18 +9,18 @@ from pydantic import BaseModel, Field
 from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
-from patchwood.errors import ConflictError, DamagedError, InvalidInputError, NotFoundError
+from patchwood.errors import ConflictError, DamagedError, InvalidInputError, NotFoundError, OutageError
 from patchwood.model.model import Card
 from patchwood.model.model import Model as LoadedModel
 from patchwood.service.context import Context
 from patchwood.service.pages import Page, Paging, read_page
-from patchwood.store.blobs import digest_of
+from patchwood.service.serving import ACTIVE as ACTIVE
+from patchwood.service.serving import Target
 from patchwood.store.collector import deleting, discard
 from patchwood.store.tables import AliasRow, JobRow, ModelRow, VersionRow
 
 Opened = TypeVar("Opened")
 
-ACTIVE = "active"
 _LONGEST_NUMBER = 9
 
 # Every classification runs one of these, and building a query costs more than running it.
@@ -106,13 +106,23 @@ def with_file(context: Context, name: str, version: str, open_blob: Callable[[st
     """Return a version's number and its opened file. If it is replaced and deleted meanwhile, look it up again."""
     tried = None
     while True:
+        target = _locate(context, name, version)
+        try:
+            return target.number, open_blob(target.digest)
+        except DamagedError as error:
+            if tried == (tried := target):
+                raise DamagedError(f"version {target.number} of '{name}' cannot be opened: {error}") from error
+
+
+def _locate(context: Context, name: str, version: str) -> Target:
+    try:
         with context.store.catalogue.read() as session:
             row = find_version(session, name, version)
-        try:
-            return row.number, open_blob(row.digest)
-        except DamagedError:
-            if tried == (tried := row.id):
-                raise
+            return Target(row.number, row.digest, row.size)
+    except OutageError:
+        if target := context.models.last_known.get((name, version)):
+            return target
+        raise
 
 
 def dataset_of(version: VersionRow) -> str | None:
@@ -120,28 +130,17 @@ def dataset_of(version: VersionRow) -> str | None:
     return version.job.request["dataset"] if version.job else None
 
 
-def add_version(
-    context: Context, session: Session, name: str, job: JobRow | None, data: bytes, card: Card, *, activate: bool
-) -> int:
-    """Record a stored model file as the next version of `name`, and return its number. No job made an imported one."""
-    digest = digest_of(data)
-    context.store.blobs.restore([(digest, lambda: data)])
+def add_version(session: Session, name: str, version: VersionRow, job: JobRow | None, *, activate: bool) -> None:
+    """Number a version as the next of `name`. No job made an imported one. An older job never displaces a newer."""
     model = session.scalar(select(ModelRow).filter_by(name=name)) or ModelRow(id=uuid4(), name=name, last_version=0)
     model.last_version += 1
     session.add(model)
     session.flush()
-    version = VersionRow(
-        model_id=model.id, number=model.last_version, job=job, digest=digest, size=len(data), card=card.model_dump()
-    )
+    version.model_id, version.number, version.job = model.id, model.last_version, job
     session.add(version)
     active = _lookup(session, name, ACTIVE)
-    if job is None:
-        activate = version.number == 1
-    elif active and active.job and active.job.created_at > job.created_at:
-        activate = False
-    if activate:
+    if activate and not (job and active and active.job and active.job.created_at > job.created_at):
         _point(session, ACTIVE, version)
-    return version.number
 
 
 def list_versions(context: Context, name: str, paging: Paging) -> Page[Version]:

@@ -3,6 +3,7 @@
 import logging
 from pathlib import Path
 
+from filelock import FileLock
 from pydantic import TypeAdapter, ValidationError
 from sqlalchemy import select
 
@@ -14,7 +15,8 @@ from patchwood.service.context import Context
 from patchwood.service.models import ACTIVE, Version, add_version, get_version, with_file
 from patchwood.service.names import Name
 from patchwood.store.blobs import digest_of
-from patchwood.store.tables import ImportedRow
+from patchwood.store.deposit import Deposit
+from patchwood.store.tables import ImportedRow, ModelRow, VersionRow
 
 logger = logging.getLogger(__name__)
 
@@ -41,12 +43,14 @@ def import_placed_files(context: Context) -> None:
 
 def _import_once(context: Context, path: Path) -> None:
     name = TypeAdapter(Name).validate_python(path.stem)
-    data = _read(context, File(path.name, path.stat().st_size, lambda: path.open("rb")))
-    record = ImportedRow(name=name, digest=digest_of(data))
-    with context.store.catalogue.read() as session:
-        if session.scalar(select(ImportedRow).filter_by(name=record.name, digest=record.digest)):
-            return
-    logger.info("%s is now version %d of %s", path.name, _import(context, name, data, record).version, name)
+    # Servers that share a folder may start together.
+    with FileLock(context.store.folder / "locks" / "import"):
+        data = _read(context, File(path.name, path.stat().st_size, lambda: path.open("rb")))
+        record = ImportedRow(name=name, digest=digest_of(data))
+        with context.store.catalogue.read() as session:
+            if session.scalar(select(ImportedRow).filter_by(name=record.name, digest=record.digest)):
+                return
+        logger.info("%s is now version %d of %s", path.name, _import(context, name, data, record).version, name)
 
 
 def _read(context: Context, source: File) -> bytes:
@@ -60,8 +64,10 @@ def _import(context: Context, name: str, data: bytes, *records: ImportedRow) -> 
         card = file.loads_foreign(data).card
     except DamagedError as error:
         raise InvalidInputError(f"{error}; send a whole file as GET /v1/models/NAME/export gives it") from error
-    context.store.blobs.put([data])
-    with context.store.catalogue.write() as session:
-        session.add_all(records)
-        number = add_version(context, session, name, None, data, card, activate=False)
-    return get_version(context, name, str(number))
+    with Deposit(context.store) as deposit:
+        version = VersionRow(digest=deposit.add(data), size=len(data), card=card.model_dump())
+        with deposit.recording() as session:
+            session.add_all(records)
+            is_first = session.scalar(select(ModelRow).filter_by(name=name)) is None
+            add_version(session, name, version, None, activate=is_first)
+    return get_version(context, name, str(version.number))

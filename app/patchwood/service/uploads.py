@@ -20,7 +20,7 @@ from patchwood.service.intake import Intake, Labelled, Skipped
 from patchwood.service.names import Printable
 from patchwood.service.spelling import DIFFERENCE, similar_labels
 from patchwood.service.upload_options import UploadOptions
-from patchwood.store.collector import restore
+from patchwood.store.deposit import Deposit
 from patchwood.store.tables import DatasetRow, LabelRow, PictureRow
 
 _ROWS_AT_ONCE = 5000
@@ -65,21 +65,20 @@ def add_pictures(context: Context, name: str, files: Sequence[File], options: Up
     """Add every usable picture in one transaction, making the dataset if needed."""
     settings, store = context.settings, context.store
     encoding = options.name_encoding or "utf-8"
-    with closing(Unpacker(store.scratch, settings.max_files, settings.max_unpacked_bytes, encoding)) as unpacker:
+    unpacker = Unpacker(store.scratch, settings.max_files, settings.max_unpacked_bytes, encoding)
+    with closing(unpacker), Deposit(store) as deposit:
         intake = Intake(files, options, unpacker, settings)
         with store.catalogue.read() as session:
             _check_classes(session, name, intake.pictures, settings.max_classes)
-        stored = list(_store(context, intake))
+        stored = list(_store(context, deposit, intake))
         if not stored:
             raise refusal_of_files([(skipped.file, skipped.reason) for skipped in intake.skipped])
-        store.blobs.sync(digest for digest, _ in stored)
-        return _record(context, name, intake, stored)
+        return _record(context, deposit, name, intake, stored)
 
 
-def _record(context: Context, name: str, intake: Intake, stored: list[_Stored]) -> Receipt:
-    settings, store = context.settings, context.store
-    with store.catalogue.write() as session:
-        restore(store, session, {digest: picture.file.read for digest, picture in stored})
+def _record(context: Context, deposit: Deposit, name: str, intake: Intake, stored: list[_Stored]) -> Receipt:
+    settings = context.settings
+    with deposit.recording() as session:
         # Another upload may have added classes meanwhile.
         _check_classes(session, name, (picture for _, picture in stored), settings.max_classes)
         dataset = session.scalar(select(DatasetRow).filter_by(name=name)) or DatasetRow(id=uuid4(), name=name)
@@ -115,7 +114,7 @@ def _check_classes(session: Session, dataset: str, pictures: Iterable[Labelled],
         raise TooLargeError(f"the dataset would have {count:,} classes, more than PATCHWOOD_MAX_CLASSES ({most:,})")
 
 
-def _store(context: Context, intake: Intake) -> Iterator[_Stored]:
+def _store(context: Context, deposit: Deposit, intake: Intake) -> Iterator[_Stored]:
     """Keep the pictures that decode whole, so that training meets no bad one. Each is read once."""
     settings = context.settings
 
@@ -123,7 +122,7 @@ def _store(context: Context, intake: Intake) -> Iterator[_Stored]:
         try:
             with picture.file.picture_bytes(settings.max_picture_bytes) as data:
                 decode(data, wanted_pixels=1, max_pixels=settings.max_pixels)
-                return context.store.blobs.write(data), None
+                return deposit.add(data, picture.file.read), None
         except InvalidInputError as error:
             return None, str(error)
 

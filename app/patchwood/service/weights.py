@@ -8,12 +8,13 @@ import safetensors.numpy
 from cachetools import LRUCache, cached
 from sqlalchemy import select
 
-from patchwood.errors import DamagedError, UnavailableError
+from patchwood.errors import DamagedError, OutageError, UnavailableError
 from patchwood.features import hub
 from patchwood.features.extractors import Dinov2
 from patchwood.features.network import Network, load_network
 from patchwood.store.blobs import Blobs
-from patchwood.store.collector import deleting, discard
+from patchwood.store.collector import discard
+from patchwood.store.deposit import Deposit
 from patchwood.store.folder import Store
 from patchwood.store.tables import PretrainedRow
 
@@ -29,26 +30,34 @@ def get_network(store: Store, folder: Path | None) -> Network:
     try:
         if folder and (folder / hub.FILE).exists():
             return _keep(store, folder / hub.FILE)
-        if digest := _kept(store):
-            with suppress(DamagedError):  # Unlike users' own files, these can be had again.
-                return _load(store.blobs, digest)
+        if network := kept_network(store):
+            return network
         if folder:
             raise UnavailableError(f"PATCHWOOD_WEIGHTS names {folder}, which has no {hub.FILE}")
-        return _keep(store, hub.download())
+        return _replace(store, hub.read_network(hub.download()))
+    except OutageError:
+        raise
     except UnavailableError as error:
         raise UnavailableError(f"{error}. {_REMEDY}") from error
+
+
+def kept_network(store: Store) -> Network | None:
+    if digest := _kept(store):
+        with suppress(DamagedError):  # Unlike users' own files, these can be had again.
+            return _load(store.blobs, digest)
+    return None
 
 
 def fetch_weights(store: Store, folder: Path | None) -> None:
     """Put the weights in the store: those in `folder`, which gets the hub's if it has none."""
     if folder is None:
-        _keep(store, hub.download())
+        _replace(store, hub.read_network(hub.download()))
         return
     if not (path := folder / hub.FILE).exists():
         source = hub.download()
         folder.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source, path.with_suffix(".part")).replace(path)
-    _keep(store, path)
+    _replace(store, hub.read_network(path))
 
 
 def _kept(store: Store) -> str | None:
@@ -58,12 +67,19 @@ def _kept(store: Store) -> str | None:
 
 def _keep(store: Store, path: Path) -> Network:
     network = _read(path, path.stat().st_mtime_ns)
-    with deleting(store) as session:
-        (digest,) = store.blobs.put([safetensors.numpy.save(network.weights)])
-        discard(session, select(PretrainedRow.digest).where(PretrainedRow.digest != digest))
-        row = session.scalar(_THE_ROW) or PretrainedRow(name=Dinov2.name)
-        row.digest = digest
-        session.add(row)
+    if _kept(store) == network.digest and store.blobs.has(network.digest):
+        return network
+    return _replace(store, network)
+
+
+def _replace(store: Store, network: Network) -> Network:
+    with Deposit(store) as deposit:
+        digest = deposit.add(safetensors.numpy.save(network.weights))
+        with deposit.recording() as session:
+            discard(session, select(PretrainedRow.digest).where(PretrainedRow.digest != digest))
+            row = session.scalar(_THE_ROW) or PretrainedRow(name=Dinov2.name)
+            row.digest = digest
+            session.add(row)
     return network
 
 

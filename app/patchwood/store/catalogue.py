@@ -1,42 +1,88 @@
-"""Connections to the catalogue, and its migrations."""
+"""Transactions on the catalogue, whichever database holds it, and its migrations."""
 
-from contextlib import AbstractContextManager
-from pathlib import Path
-from sqlite3 import SQLITE_BUSY, SQLITE_FULL
-from sqlite3 import Connection as SqliteConnection
+import logging
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Protocol
 
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from sqlalchemy import URL, Connection, create_engine, event
-from sqlalchemy.engine import ExceptionContext
-from sqlalchemy.exc import DatabaseError
+from sqlalchemy import Engine, exc
 from sqlalchemy.orm import Session, sessionmaker
 
-from patchwood.errors import ConflictError, DamagedError, UnavailableError
+from patchwood.errors import ConflictError, OutageError, PatchwoodError, UnavailableError
 
-_LOCK_TIMEOUT_SECONDS = 60
+logger = logging.getLogger(__name__)
+
+_TURN_SECONDS = 60
+_PROBE_SECONDS = 0.2
+
+
+class Database(Protocol):
+    """Its engine gives a connection with the option `writes` the only turn to write."""
+
+    url: str
+    engine: Engine
+    lapse_seconds: float  # How long a live process may be without its lock.
+
+    def translate(self, error: exc.DBAPIError) -> PatchwoodError | None: ...
+
+    def hold(self, number: int) -> None:
+        """Take or keep a lock that ends with this process. Call it every few seconds."""
+
+    def is_held(self, number: int) -> bool:
+        """Whether another process has that lock."""
+
+    def close(self) -> None: ...
 
 
 class Catalogue:
-    """The SQL database. A reader sees one snapshot and never waits; writers take turns."""
+    """A reader sees one snapshot and never waits; writers take turns. During an outage both fail at once."""
 
-    def __init__(self, file: Path) -> None:
-        location = URL.create("sqlite", database=str(file))
-        self.url = location.render_as_string()
-        self.engine = create_engine(location, max_overflow=-1, connect_args={"timeout": _LOCK_TIMEOUT_SECONDS})
-        event.listen(self.engine, "connect", _configure)
-        event.listen(self.engine, "begin", _begin)
-        event.listen(self.engine, "handle_error", _translate)
-        self._readers = sessionmaker(self.engine)
-        self._writers = sessionmaker(self.engine.execution_options(writes=True), expire_on_commit=False)
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self._readers = sessionmaker(database.engine)
+        self._writers = sessionmaker(database.engine.execution_options(writes=True), expire_on_commit=False)
+        # Writers wait here, where they take no connection from the readers.
+        self._turn = threading.Lock()
+        self._probing = threading.Lock()
+        self._outage: str | None = None
 
-    def read(self) -> Session:
-        return self._readers()
+    @contextmanager
+    def read(self) -> Iterator[Session]:
+        with self.translating(), self._readers() as session:
+            yield session
 
-    def write(self) -> AbstractContextManager[Session]:
+    @contextmanager
+    def write(self) -> Iterator[Session]:
         """A transaction that commits on leaving, unless there was an error."""
-        return self._writers.begin()
+        if not self._turn.acquire(timeout=_TURN_SECONDS):
+            raise UnavailableError("the catalogue is busy with other changes; try again shortly")
+        try:
+            with self.translating(), self._writers.begin() as session:
+                yield session
+        finally:
+            self._turn.release()
+
+    @contextmanager
+    def translating(self) -> Iterator[None]:
+        """Turn the database's errors into ours."""
+        if outage := self._outage:
+            raise OutageError(outage)
+        try:
+            yield
+        except exc.TimeoutError as error:
+            raise OutageError("no connection to the database came free; try again shortly") from error
+        except exc.DBAPIError as error:
+            if (ours := self.database.translate(error)) is None:
+                raise
+            if isinstance(ours, OutageError) and self._probing.acquire(blocking=False):
+                self._outage = str(ours)
+                threading.Thread(target=self._await_database, daemon=True).start()
+            raise ours from error
 
     def migrate(self) -> None:
         config = Config()
@@ -47,23 +93,12 @@ class Catalogue:
                 command.upgrade(config, "head")
         except CommandError as error:
             raise ConflictError(f"a newer Patchwood wrote this store; upgrade to open it ({error})") from error
-        except DatabaseError as error:
-            raise DamagedError(f"the catalogue {self.engine.url.database} cannot be opened: {error.orig}") from error
 
-
-def _configure(connection: SqliteConnection, _: object) -> None:
-    connection.isolation_level = None  # `_begin` starts the transactions, not the driver.
-    for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
-        connection.execute(f"PRAGMA {pragma}")
-
-
-def _begin(connection: Connection) -> None:
-    # A transaction that reads first and asks for the write lock later fails instead of waiting.
-    writes = connection.get_execution_options().get("writes")
-    connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
-
-
-def _translate(context: ExceptionContext) -> None:
-    error = context.original_exception
-    if getattr(error, "sqlite_errorcode", None) in (SQLITE_BUSY, SQLITE_FULL):
-        raise UnavailableError(f"the catalogue cannot be written now ({error})") from error
+    def _await_database(self) -> None:
+        logger.warning("%s", self._outage)
+        while self._outage:
+            time.sleep(_PROBE_SECONDS)
+            with suppress(exc.SQLAlchemyError), self.database.engine.connect():
+                self._outage = None
+        self._probing.release()
+        logger.info("the database answers again")

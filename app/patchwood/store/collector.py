@@ -1,58 +1,107 @@
 """The one place that deletes blobs.
 
-It does so inside a writing transaction. Whoever adds a row that names a blob calls `Blobs.restore` inside their own,
-so a blob that was collected between its writing and that commit is written again.
+It does so inside a writing transaction, and only to blobs that an earlier one has noted as discarded. The note stays,
+so that a `Deposit` can tell whether one of its blobs went between its writing and the commit.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+import logging
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from itertools import islice
 
-from sqlalchemy import Select, delete, insert, select, union
+from sqlalchemy import Select, delete, func, insert, select, union, update
 from sqlalchemy.orm import Session
 
+from patchwood.errors import UnavailableError
+from patchwood.store.disk import Disk
 from patchwood.store.folder import Store
-from patchwood.store.tables import DiscardedRow, JobRow, PictureRow, PretrainedRow, VersionRow
+from patchwood.store.tables import DiscardedRow, JobRow, PictureRow, PretrainedRow, VersionRow, now
 
+logger = logging.getLogger(__name__)
+
+NAMING_TABLES = (PictureRow, VersionRow, PretrainedRow)
 # Other writers get their turn between batches.
 _BATCH = 500
+# A younger blob that no row names is probably part of an upload under way.
+_GRACE = timedelta(hours=1)
+# Far longer than any upload takes.
+_MEMORY = timedelta(days=30)
+_NEVER = datetime(2000, 1, 1, tzinfo=UTC)
 
 
 @contextmanager
 def deleting(store: Store) -> Iterator[Session]:
-    """A transaction, after which what it discarded is freed."""
+    """A transaction, after which what it discarded is freed: at once if it can be, or else later by a worker."""
     with store.catalogue.write() as session:
         yield session
-    collect(store)
+    try:
+        collect(store)
+    except UnavailableError as error:
+        logger.warning("deleted files will be freed later: %s", error)
 
 
-def discard(session: Session, digests: Select[str]) -> None:
+def discard(session: Session, digests: Select[str] | Collection[str]) -> None:
     """Note the blobs of rows that this transaction is about to delete."""
-    if rows := [{"digest": digest} for digest in session.scalars(digests)]:
+    found = session.scalars(digests) if isinstance(digests, Select) else digests
+    if rows := [{"digest": digest} for digest in found]:
         session.execute(insert(DiscardedRow), rows)
-
-
-def restore(store: Store, session: Session, sources: Mapping[str, Callable[[], bytes]]) -> None:
-    """Write again those of the digests that were collected. Call it in the transaction that names them."""
-    store.blobs.restore(sources.items())
 
 
 def collect(store: Store) -> None:
     """Free the discarded blobs that no row names. Those that a job still needs wait until it has ended."""
+    waiting = select(DiscardedRow.digest).filter_by(collected_at=None).distinct().order_by(DiscardedRow.digest)
     with store.catalogue.read() as session:
-        discarded = session.execute(select(DiscardedRow.id, DiscardedRow.digest).order_by(DiscardedRow.digest)).all()
+        discarded = session.scalars(waiting).all()
     needed_by: dict[object, set[str]] = {}
-    for start in range(0, len(discarded), _BATCH):
+    for batch in batches(discarded):
         with store.catalogue.write() as session:
-            jobs = session.scalars(select(JobRow).filter_by(ended_at=None)).all()
+            jobs = unfinished_jobs(session)
             needed_by = {job.id: needed_by.get(job.id) or {digest for digest, *_ in job.snapshot} for job in jobs}
-            due = {
-                row_id: digest
-                for row_id, digest in discarded[start : start + _BATCH]
-                if not any(digest in needed for needed in needed_by.values())
-            }
-            tables = (PictureRow, VersionRow, PretrainedRow)
-            named = union(*(select(table.digest).where(table.digest.in_(due.values())) for table in tables))
-            unnamed = set(due.values()) - set(session.scalars(named))
+            due = {digest for digest in batch if not any(digest in needed for needed in needed_by.values())}
+            # Another collector may have been quicker, and no blob may go without a note that is still open.
+            due = set(session.scalars(waiting.where(DiscardedRow.digest.in_(due))))
+            unnamed = due - named(session, due)
             store.blobs.remove(unnamed)
             store.descriptors.forget(unnamed)
-            session.execute(delete(DiscardedRow).where(DiscardedRow.id.in_(due)))
+            # The times must rise even if the machines' clocks disagree.
+            time = max(now(), last_collection(session) + timedelta(microseconds=1))
+            notes = update(DiscardedRow).filter_by(collected_at=None).where(DiscardedRow.digest.in_(due))
+            session.execute(notes.values(collected_at=time))
+
+
+def sweep(store: Store, grace: timedelta = _GRACE) -> None:
+    """Free the blobs that no row has ever named, because their writer died."""
+    before = now() - grace
+    for batch in batches(digest for digest, written in store.blobs.list() if written < before):
+        with store.catalogue.read() as session:
+            strays = set(batch) - named(session, batch)
+        if strays:
+            with store.catalogue.write() as session:
+                discard(session, strays)
+    if isinstance(store.blobs.files, Disk):
+        store.blobs.files.drop_unfinished(before)
+    with deleting(store) as session:
+        session.execute(delete(DiscardedRow).where(DiscardedRow.collected_at < now() - _MEMORY))
+
+
+def named(session: Session, digests: Iterable[str]) -> set[str]:
+    """Those of the digests that a row names."""
+    found: set[str] = set()
+    for batch in batches(digests):
+        found.update(session.scalars(union(*(select(t.digest).where(t.digest.in_(batch)) for t in NAMING_TABLES))))
+    return found
+
+
+def unfinished_jobs(session: Session) -> list[JobRow]:
+    query = select(JobRow).where(JobRow.status.in_(["queued", "running"])).order_by(JobRow.created_at)
+    return list(session.scalars(query))
+
+
+def last_collection(session: Session) -> datetime:
+    return session.scalar(select(func.max(DiscardedRow.collected_at))) or _NEVER
+
+
+def batches(digests: Iterable[str]) -> Iterator[list[str]]:
+    remaining = iter(digests)
+    return iter(lambda: list(islice(remaining, _BATCH)), [])

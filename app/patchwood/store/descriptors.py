@@ -6,7 +6,11 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
 
+from patchwood.store.disk import check_room
+
 _CHECK_BYTES = 4
+# A cache must not take the space that its job's model needs.
+_ROOM_FOR_MODEL = 300 * 10**6
 _JOB_MEMORY_BYTES = 400 * 10**6
 
 
@@ -26,10 +30,14 @@ class DescriptorCache:
         data = stored[:-_CHECK_BYTES]
         return data if stored[-_CHECK_BYTES:] == _checksum(data) else None
 
+    def __contains__(self, key: str) -> bool:
+        return self._path(key).exists()
+
     def __setitem__(self, key: str, data: bytes) -> None:
         path = self._path(key)
         with suppress(OSError):  # On a full disk the job is slower, but goes on.
             path.parent.mkdir(parents=True, exist_ok=True)
+            check_room(self._folder, len(data) + _ROOM_FOR_MODEL)
             path.write_bytes(data + _checksum(data))
 
     def forget(self, digests: Collection[str]) -> None:
@@ -39,15 +47,16 @@ class DescriptorCache:
                 if _digest(path) in digests:
                     path.unlink(missing_ok=True)
 
-    def trim(self, budget: int, is_stored: Callable[[str], bool]) -> None:
-        """Keep the most recently used files that fit. A cancelled job may have written some for deleted pictures."""
+    def trim(self, budget: int, still_stored: Callable[[Collection[str]], set[str]]) -> None:
+        """Keep the most recently used files that fit, unless their pictures have been deleted."""
         files = []
         for path in self._folder.glob("*/*"):
             with suppress(OSError):  # Another worker may be trimming too.
                 status = path.stat()
                 files.append((status.st_mtime_ns, status.st_size, path))
+        stored = still_stored({_digest(path) for *_, path in files})
         for _, size, path in sorted(files, reverse=True):
-            if not is_stored(_digest(path)) or (budget := budget - size) < 0:
+            if _digest(path) not in stored or (budget := budget - size) < 0:
                 path.unlink(missing_ok=True)
 
     def _path(self, key: str) -> Path:

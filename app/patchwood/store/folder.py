@@ -1,48 +1,84 @@
-"""The store's folder, and the parts that live in it."""
+"""The store: its folder, and the parts that live in it or on other machines."""
 
-import itertools
 from pathlib import Path
+from typing import Self
 
-from filelock import BaseFileLock, FileLock, Timeout
+from filelock import FileLock
+from sqlalchemy import select, union_all
 
-from patchwood.store.blobs import Blobs
-from patchwood.store.catalogue import Catalogue
+from patchwood.errors import ConflictError
+from patchwood.settings import Settings
+from patchwood.store.blobs import Blobs, Files
+from patchwood.store.catalogue import Catalogue, Database
 from patchwood.store.descriptors import DescriptorCache
+from patchwood.store.disk import Disk
 from patchwood.store.queue import JobQueue
+from patchwood.store.sqlite import Sqlite
+from patchwood.store.tables import IdentityRow, PictureRow, PretrainedRow, VersionRow
+
+CATALOGUE_FILE = "catalogue.sqlite"
+_OWNER = "catalogue-id"
+_SAMPLE = 20
 
 
 class Store:
-    """Opens the folder, creating or migrating it as needed. Several processes may share it."""
+    """Opens all its parts, creating or migrating them as needed. Any number of processes may share it."""
 
-    def __init__(self, folder: Path) -> None:
-        folder = folder.resolve()
+    def __init__(self, folder: Path, database_url: str | None = None, blob_url: str | None = None) -> None:
+        self.folder = folder = folder.resolve()
         # Uploads wait here, since the system's temporary folder is often small or in memory.
-        self.scratch = folder / "scratch"
-        self._locks = folder / "locks"
-        self._held: list[BaseFileLock] = []
-        for part in (self.scratch, self._locks):
+        self.scratch, locks = folder / "scratch", folder / "locks"
+        for part in (self.scratch, locks):
             part.mkdir(parents=True, exist_ok=True)
-        self.blobs = Blobs(folder / "blobs")
+        self.blobs = Blobs(_files(folder, blob_url))
         self.descriptors = DescriptorCache(folder / "descriptors")
-        self.catalogue = Catalogue(folder / "catalogue.sqlite")
-        self.queue = JobQueue(self.catalogue.url)
-        with FileLock(self._locks / "migration"):
+        self.catalogue = Catalogue(_database(folder, database_url))
+        self.queue = JobQueue(self.catalogue)
+        with FileLock(locks / "migration"):
             self.catalogue.migrate()
             self.queue.migrate()
+        self._pair()
 
-    def claim_worker_name(self) -> str:
-        """Take the first name that no live worker has. A dead worker's jobs come with its name."""
-        for number in itertools.count(1):
-            name = f"worker-{number}"
-            lock = FileLock(self._locks / name, blocking=False)
-            try:
-                lock.acquire()
-            except Timeout:
-                continue
-            self._held.append(lock)
-            break
-        return name
+    @classmethod
+    def of(cls, settings: Settings) -> Self:
+        database_url = settings.database_url.get_secret_value() if settings.database_url else None
+        return cls(settings.store, database_url, settings.blob_url)
 
     def close(self) -> None:
         self.queue.close()
-        self.catalogue.engine.dispose()
+        self.catalogue.database.close()
+
+    def _pair(self) -> None:
+        """With another catalogue's blobs, ours would be missing, and the sweep would delete theirs."""
+        with self.catalogue.write() as session:
+            session.add(identity := session.scalar(select(IdentityRow)) or IdentityRow())
+        files, ours = self.blobs.files, str(identity.id).encode()
+        with self.catalogue.write() as session:
+            digests = union_all(*(select(table.digest) for table in (PictureRow, VersionRow, PretrainedRow)))
+            sample = session.scalars(digests.limit(_SAMPLE)).all()
+            owner = files.get(_OWNER)
+            if owner is None and (any(map(self.blobs.has, sample)) if sample else not any(self.blobs.list())):
+                files.put(_OWNER, owner := ours)
+                files.sync([_OWNER])
+        if owner != ours:
+            raise ConflictError(
+                f"the files in {files.place} are not this catalogue's; give every process the same "
+                "PATCHWOOD_DATABASE_URL and PATCHWOOD_BLOB_URL, start both empty, or use `patchwood restore`"
+            )
+
+
+# The other machines' drivers are slow to import, and most stores need neither.
+def _files(folder: Path, url: str | None) -> Files:
+    if url is None:
+        return Disk(folder / "blobs")
+    from patchwood.store.bucket import Bucket
+
+    return Bucket(url)
+
+
+def _database(folder: Path, url: str | None) -> Database:
+    if url is None:
+        return Sqlite(folder / CATALOGUE_FILE, folder / "locks" / "workers")
+    from patchwood.store.postgres import Postgres
+
+    return Postgres(url)

@@ -6,6 +6,7 @@ import secrets
 from contextlib import suppress
 from pathlib import Path
 from tempfile import NamedTemporaryFile
+from typing import Self
 
 from filelock import FileLock
 
@@ -28,18 +29,24 @@ class StoredKey:
         with FileLock(self._lock):
             return self._replace()
 
+    def copy_to(self, other: Self) -> None:
+        if (key := self._read()) and not other._read():
+            other._write(key)
+
     def _read(self) -> str | None:
         with suppress(FileNotFoundError):
             return self.path.read_text(encoding="utf-8").strip()
         return None
 
     def _replace(self) -> str:
-        key = secrets.token_hex(32)
+        self._write(key := secrets.token_hex(32))
+        logger.info("made a new key in %s", self.path.resolve())
+        return key
+
+    def _write(self, key: str) -> None:
         # A temporary file is private from its start.
         with NamedTemporaryFile("w", dir=self.path.parent, prefix=self.path.name, delete=False) as file:
             file.write(f"{key}\n")
             file.flush()
             os.fsync(file.fileno())
         Path(file.name).replace(self.path)
-        logger.info("made a new key in %s", self.path.resolve())
-        return key

@@ -1,70 +1,128 @@
-"""The DBOS queue that hands jobs to workers. It shares the catalogue's database."""
+"""The DBOS queues that hand jobs, and tasks within them, to workers. They share the catalogue's database."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from datetime import datetime
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer
 from sqlalchemy.orm import Session
 
+from patchwood.store.catalogue import Catalogue
+
 _APPLICATION = "patchwood"
-_QUEUE = "jobs"
-_WORKFLOW = "job"
+_JOB, _TASK = "job", "task"
+_QUEUES = {_JOB: "jobs", _TASK: "tasks"}
 # DBOS would use a hash of the code, and strand waiting jobs at each upgrade.
 _WORKFLOW_VERSION = "1"
-_POLL_SECONDS = 0.05
+_POLL_SECONDS = {_JOB: 0.05, _TASK: 0.25}
+# One task computes while the other fetches or sends.
+_AT_ONCE = {_JOB: 1, _TASK: 2}
+_CONNECTIONS = 4
+
+Task = dict[str, Any]
+
+
+class Claim(NamedTuple):
+    """A job that a worker has taken from the queue, and not yet finished."""
+
+    workflow: str
+    worker: str
 
 
 class JobQueue:
-    def __init__(self, database_url: str) -> None:
-        self._url = database_url
+    def __init__(self, catalogue: Catalogue) -> None:
+        self._catalogue, self._url = catalogue, catalogue.database.url
         self._client = DBOSClient(
-            system_database_url=database_url,
+            system_database_url=self._url,
+            system_database_pool_size=2,
             serializer=DBOSPortableJSONSerializer(),
             application_name=_APPLICATION,
             lazy=True,
+            retry_connection_errors=False,
         )
 
     def migrate(self) -> None:
-        DBOS.migrate(self._url)
+        with self._catalogue.translating():
+            DBOS.migrate(self._url)
 
     def enqueue(self, session: Session, job_id: UUID) -> None:
         """Queue the job if and when the session commits."""
-        self._client.enqueue_in_transaction(
-            session,
-            {
-                "queue_name": _QUEUE,
-                "workflow_name": _WORKFLOW,
-                "workflow_id": str(job_id),
-                "app_version": _WORKFLOW_VERSION,
-            },
-            str(job_id),
-        )
+        self._enqueue(session, _JOB, str(job_id), str(job_id))
 
-    def consume(self, worker: str, run: Callable[[UUID], None]) -> None:
-        """Start running jobs in the background, one at a time; first those that `worker` left unfinished."""
+    def claims(self) -> list[Claim]:
+        return [Claim(own.workflow_id, own.executor_id) for own in self._list(name=_JOB, status="PENDING")]
+
+    def hand_on(self, claim: Claim) -> None:
+        """Queue a dead worker's job anew. The new id follows from the old, so it is once however many do so."""
+        with self._catalogue.write() as session:
+            self._enqueue(session, _JOB, f"{claim.workflow}+", claim.workflow.rstrip("+"))
+        self.withdraw([claim.workflow])
+
+    def offer(self, tasks: dict[str, Task]) -> None:
+        with self._catalogue.write() as session:
+            for task_id, task in tasks.items():
+                self._enqueue(session, _TASK, task_id, task)
+
+    def results(self, task_ids: Collection[str]) -> dict[str, str | None]:
+        """Of those that are done."""
+        done = self._list(workflow_ids=list(task_ids), status="SUCCESS", load_output=True)
+        return {task.workflow_id: task.output for task in done}
+
+    def withdraw(self, ids: Collection[str]) -> None:
+        with self._catalogue.translating():
+            self._client.cancel_workflows(list(ids))
+
+    def prune(self, before: datetime) -> None:
+        """Forget what has ended. A job's own row keeps its story."""
+        ended = self._list(status=["SUCCESS", "ERROR", "CANCELLED"], end_time=before.isoformat(), limit=10_000)
+        with self._catalogue.translating():
+            self._client.delete_workflows([own.workflow_id for own in ended])
+
+    def consume(self, worker: str, run_job: Callable[[UUID], None], run_task: Callable[[Task], str | None]) -> None:
+        """Start running jobs and tasks in the background."""
         DBOS(
             config={
                 "name": _APPLICATION,
                 "system_database_url": self._url,
+                "sys_db_pool_size": _CONNECTIONS,
                 "application_version": _WORKFLOW_VERSION,
                 "executor_id": worker,
                 "serializer": DBOSPortableJSONSerializer(),
                 "run_migrations": False,
-                "log_level": "WARNING",
+                "use_listen_notify": False,
+                # In an outage it warns at every poll, and the catalogue says so once.
+                "log_level": "ERROR",
             }
         )
 
-        @DBOS.step(name="run")
-        def step(job_id: str) -> None:
-            run(UUID(job_id))
+        @DBOS.workflow(name=_JOB)
+        def job(job_id: str) -> None:
+            DBOS.run_step({"name": "run"}, run_job, UUID(job_id))
 
-        # The job's row counts the attempts, where it can also say why they ended.
-        @DBOS.workflow(name=_WORKFLOW, max_recovery_attempts=None)
-        def workflow(job_id: str) -> None:
-            step(job_id)
+        @DBOS.workflow(name=_TASK)
+        def task(task: Task) -> str | None:
+            return DBOS.run_step({"name": "run"}, run_task, task)
 
         DBOS.launch()
-        DBOS.register_queue(_QUEUE, worker_concurrency=1, polling_interval_sec=_POLL_SECONDS)
+        for kind, name in _QUEUES.items():
+            DBOS.register_queue(name, worker_concurrency=_AT_ONCE[kind], polling_interval_sec=_POLL_SECONDS[kind])
 
     def close(self) -> None:
         self._client.destroy()
+
+    def _enqueue(self, session: Session, kind: str, own_id: str, argument: object) -> None:
+        self._client.enqueue_in_transaction(
+            session,
+            {
+                "queue_name": _QUEUES[kind],
+                "workflow_name": kind,
+                "workflow_id": own_id,
+                "app_version": _WORKFLOW_VERSION,
+            },
+            argument,
+        )
+
+    def _list(self, load_output: bool = False, **wanted: Any) -> list[Any]:
+        with self._catalogue.translating():
+            return self._client.list_workflows(load_input=False, load_output=load_output, **wanted)

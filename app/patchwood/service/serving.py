@@ -1,0 +1,86 @@
+"""The models that a server answers with: which file each name stands for, and those that are in memory."""
+
+import logging
+from collections.abc import Iterable
+from threading import Condition, Lock
+from typing import NamedTuple
+
+from cachetools import LRUCache, cached
+from sqlalchemy import func, select
+
+from patchwood.errors import DamagedError
+from patchwood.model import file
+from patchwood.model.model import Model
+from patchwood.store.folder import Store
+from patchwood.store.tables import AliasRow, ModelRow, VersionRow
+
+logger = logging.getLogger(__name__)
+
+ACTIVE = "active"
+# More would hold up a start.
+_MOST_LOADED_AHEAD = 4
+# A loaded model takes up to about so many times its file's size.
+_GROWTH = 3
+
+_ALIASES = select(AliasRow.id, AliasRow.version_id).order_by(AliasRow.id)
+_TALLY = select(func.count(), func.max(VersionRow.created_at))
+_NAMES = (
+    select(ModelRow.name, AliasRow.name, VersionRow.number, VersionRow.digest, VersionRow.size)
+    .join_from(VersionRow, ModelRow)
+    .outerjoin(VersionRow.aliases)
+    .order_by(VersionRow.created_at.desc())
+)
+
+
+class Target(NamedTuple):
+    number: int
+    digest: str
+    size: int
+
+
+class ServedModels:
+    """The most recently used models, within a memory budget. Requests for one model share its load."""
+
+    def __init__(self, store: Store, budget: int) -> None:
+        self._store = store
+        # A model beyond the budget is kept alone, not loaded anew for each request.
+        self._loaded: LRUCache[str, Model] = LRUCache(budget, getsizeof=lambda model: min(model.nbytes, budget))
+        self.get = cached(self._loaded, key=lambda digest: digest, condition=Condition())(self._load)
+        # By model, and by alias or number. It stands in for the catalogue during an outage.
+        self.last_known: dict[tuple[str, str], Target] = {}
+        self._state: object = None
+        self._refreshing = Lock()
+
+    @property
+    def count(self) -> int:
+        return len(self._loaded)
+
+    @property
+    def nbytes(self) -> int:
+        return int(self._loaded.currsize)
+
+    def refresh(self) -> None:
+        """Learn what any process has changed, and load the versions that aliases have moved to."""
+        with self._refreshing:
+            with self._store.catalogue.read() as session:
+                if (state := (session.execute(_ALIASES).all(), session.execute(_TALLY).one())) == self._state:
+                    return
+                rows = [(row[0], row[1], Target(row[2], row[3], row[4])) for row in session.execute(_NAMES)]
+            aliases = {(model, alias): target for model, alias, target in rows if alias}
+            numbers = {(model, str(target.number)): target for model, _, target in rows}
+            before, self.last_known, self._state = self.last_known, aliases | numbers, state
+            moved = [(before.get(key), target) for key, target in aliases.items() if before.get(key) != target]
+            self._load_ahead(moved[:_MOST_LOADED_AHEAD])
+
+    def _load_ahead(self, moved: Iterable[tuple[Target | None, Target]]) -> None:
+        """One that nobody here has asked for must not push out those in use."""
+        for former, target in moved:
+            has_room = self.nbytes + _GROWTH * target.size <= self._loaded.maxsize
+            if has_room or (former and former.digest in self._loaded):
+                try:
+                    self.get(target.digest)
+                except DamagedError as error:
+                    logger.error("%s", error)
+
+    def _load(self, digest: str) -> Model:
+        return file.loads(self._store.blobs.get(digest))

@@ -1,0 +1,138 @@
+"""Spread a job's feature extraction over the idle workers.
+
+The job's own worker describes pictures from the front, and offers those at the back as tasks. Their results fill its
+cache. It never waits for one, so a helper that is slow, dead or absent costs nothing.
+"""
+
+import logging
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, suppress
+from functools import partial
+from typing import Any
+from uuid import UUID
+
+import numpy as np
+import safetensors.numpy
+from pydantic import BaseModel
+
+from patchwood.errors import PatchwoodError
+from patchwood.features.extractors import EXTRACTORS, Dinov2, Extractor
+from patchwood.model.examples import Example, Examples
+from patchwood.model.scorer import Training
+from patchwood.model.train import fill_cache
+from patchwood.service.context import Context
+from patchwood.service.job_run import JobRun, patiently
+from patchwood.service.weights import kept_network
+from patchwood.store.blobs import digest_of
+from patchwood.store.collector import deleting, discard
+from patchwood.store.folder import Store
+from patchwood.store.queue import Task
+
+logger = logging.getLogger(__name__)
+
+_TASK_PICTURES = 24
+_FEWEST_TASKS, _MOST_OFFERED = 4, 64
+_WAIT_SECONDS = 0.5
+
+
+class _Order(BaseModel):
+    job: UUID
+    run: UUID
+    extractors: list[tuple[str, dict[str, Any]]]
+    digests: list[str]
+
+
+def read_picture(store: Store, digest: str) -> bytes:
+    """Training reads a picture several times, so one from a bucket is cached."""
+    if not store.blobs.files.is_remote:
+        return store.blobs.get(digest)
+    if (data := store.descriptors.get(key := f"{digest}-file")) is None:
+        store.descriptors[key] = data = patiently(store.blobs.get, digest)
+    return data
+
+
+def describe_together(store: Store, run: JobRun, extractors: Sequence[Extractor], training: Training) -> None:
+    """Fill the examples' cache. Only a network's descriptors cost more to compute than to send."""
+    keys = [extractor.cache_key for extractor in extractors if isinstance(extractor, Dinov2)]
+    new = [e for e in training.examples if not all(f"{e.digest}-{key}" in store.descriptors for key in keys)]
+    if len(new) < _FEWEST_TASKS * _TASK_PICTURES:
+        fill_cache(extractors, training)
+        return
+    with closing(_Offers(store, run, extractors)) as offers:
+        described = training.pool.stream(lambda example: example.describe_all(extractors), offers.in_turn(new))
+        deque(training.progress.track(described, len(new)), maxlen=0)
+
+
+def describe_for_another(context: Context, is_busy: Callable[[], bool], task: Task) -> str | None:
+    """Return the digest of a blob with the descriptors, if they are still wanted and can be had."""
+    order, store = _Order(**task), context.store
+    run = JobRun(store.catalogue, order.job, order.run)
+    while is_busy() and run.is_wanted():
+        time.sleep(_WAIT_SECONDS)
+    cache: dict[str, bytes] = {}
+    try:
+        if not run.is_wanted() or (network := kept_network(store)) is None:
+            return None
+        pretrained = {Dinov2.name: {"network": network}}
+        extractors = [EXTRACTORS[name](**settings, **pretrained.get(name, {})) for name, settings in order.extractors]
+        examples = [Example(digest, "", partial(store.blobs.get, digest), cache=cache) for digest in order.digests]
+        for _ in context.pool.stream(lambda example: example.describe_all(extractors), examples):
+            if not run.is_wanted():
+                return None
+        bundle = safetensors.numpy.save({key: np.frombuffer(data, np.uint8) for key, data in cache.items()})
+        store.blobs.put(digest := digest_of(bundle), bundle)  # No row will name it, and it may be lost.
+    except PatchwoodError as error:
+        logger.warning("a task of job %s is left to its own worker: %s", order.job, error)
+        return None
+    return digest
+
+
+class _Offers:
+    def __init__(self, store: Store, run: JobRun, extractors: Sequence[Extractor]) -> None:
+        self._store, self._run = store, run
+        self._extractors = [(extractor.name, extractor.model_dump()) for extractor in extractors]
+        self._open: dict[str, Examples] = {}
+
+    def in_turn(self, examples: Examples) -> Iterator[Example]:
+        """Yield each example: when a helper has described it, or else when it is this worker's to do."""
+        own = deque(examples[start : start + _TASK_PICTURES] for start in range(0, len(examples), _TASK_PICTURES))
+        while own or self._open:
+            if not own:
+                task_id, share = self._open.popitem()  # The last one offered is the least likely to have begun.
+                own.append(share)
+                self._withdraw([task_id])
+            yield from own.popleft()
+            self._offer([own.pop() for _ in range(min(len(own), _MOST_OFFERED - len(self._open)))])
+            yield from self._gather()
+
+    def close(self) -> None:
+        self._withdraw(list(self._open))
+
+    def _offer(self, shares: list[Examples]) -> None:
+        tasks = {}
+        for share in shares:
+            digests = [example.digest for example in share]
+            order = _Order(job=self._run.job_id, run=self._run.id, extractors=self._extractors, digests=digests)
+            task_id = f"{order.run}-{digests[0]}"
+            self._open[task_id], tasks[task_id] = share, order.model_dump(mode="json")
+        if tasks:
+            with suppress(PatchwoodError):
+                self._store.queue.offer(tasks)
+
+    def _gather(self) -> list[Example]:
+        done: list[Example] = []
+        with suppress(PatchwoodError):
+            for task_id, bundle in self._store.queue.results(self._open).items() if self._open else ():
+                done += (share := self._open.pop(task_id))
+                if bundle:
+                    for key, array in safetensors.numpy.load(self._store.blobs.get(bundle)).items():
+                        share[0].cache[key] = array.tobytes()
+                    with deleting(self._store) as session:
+                        discard(session, [bundle])
+        return done
+
+    def _withdraw(self, task_ids: list[str]) -> None:
+        with suppress(PatchwoodError):
+            self._store.queue.withdraw(task_ids)

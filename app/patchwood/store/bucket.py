@@ -1,0 +1,67 @@
+"""Blobs in an S3 bucket. The endpoint and the credentials come from the usual `AWS_*` variables."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime, timedelta
+
+from obstore.exceptions import BaseError, PermissionDeniedError, UnauthenticatedError
+from obstore.store import S3Store
+
+from patchwood.errors import OutageError, UnavailableError
+
+_PARTS_AT_ONCE = 4
+
+
+class Bucket:
+    is_remote = True
+
+    def __init__(self, url: str) -> None:
+        self.place = url
+        with _translating():
+            # The defaults would keep a request waiting for three minutes, and cut off a large file after half of one.
+            # Plain HTTP is used only if the endpoint is written with it.
+            self._store = S3Store.from_url(
+                url,
+                client_options={"allow_http": True, "connect_timeout": "2s", "read_timeout": "10s", "timeout": "15m"},
+                retry_config={"max_retries": 4, "retry_timeout": timedelta(seconds=3)},
+            )
+
+    def get(self, key: str) -> bytes | None:
+        with _translating(), suppress(FileNotFoundError):
+            return bytes(self._store.get(key).bytes())
+        return None
+
+    def has(self, key: str) -> bool:
+        with _translating(), suppress(FileNotFoundError):
+            return bool(self._store.head(key))
+        return False
+
+    def put(self, key: str, data: bytes) -> None:
+        with _translating():
+            self._store.put(key, data, max_concurrency=_PARTS_AT_ONCE)
+
+    def sync(self, keys: Collection[str]) -> None:
+        """What S3 has acknowledged is durable."""
+
+    def remove(self, keys: Collection[str]) -> None:
+        if keys:
+            with _translating():
+                self._store.delete(list(keys))
+
+    def list(self) -> Iterator[tuple[str, datetime]]:
+        with _translating():
+            for page in self._store.list():
+                yield from ((entry["path"], entry["last_modified"]) for entry in page)
+
+
+@contextmanager
+def _translating() -> Iterator[None]:
+    try:
+        yield
+    except (BaseError, OSError) as error:
+        cause = str(error).partition("\n")[0]
+        if isinstance(error, PermissionDeniedError | UnauthenticatedError | FileNotFoundError):
+            raise UnavailableError(
+                f"the bucket at PATCHWOOD_BLOB_URL must exist, and accept the AWS_* credentials ({cause})"
+            ) from error
+        raise OutageError(f"the bucket at PATCHWOOD_BLOB_URL cannot be reached ({cause})") from error

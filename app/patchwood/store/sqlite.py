@@ -1,0 +1,67 @@
+"""The catalogue as a file, for one machine."""
+
+import fcntl
+import sqlite3
+from pathlib import Path
+
+from sqlalchemy import URL, Connection, create_engine, event
+from sqlalchemy.exc import DBAPIError
+
+from patchwood.errors import DamagedError, PatchwoodError, UnavailableError
+
+_LOCK_TIMEOUT_SECONDS = 60
+_UNAVAILABLE = (
+    sqlite3.SQLITE_BUSY,
+    sqlite3.SQLITE_CANTOPEN,
+    sqlite3.SQLITE_FULL,
+    sqlite3.SQLITE_IOERR,
+    sqlite3.SQLITE_READONLY,
+)
+
+
+class Sqlite:
+    # A lock on a file ends with its process, and no sooner.
+    lapse_seconds = 0.0
+
+    def __init__(self, file: Path, workers: Path) -> None:
+        location = URL.create("sqlite", database=str(file))
+        self.url = location.render_as_string()
+        self.engine = create_engine(location, max_overflow=-1, connect_args={"timeout": _LOCK_TIMEOUT_SECONDS})
+        event.listen(self.engine, "connect", _configure)
+        event.listen(self.engine, "begin", _begin)
+        self._workers = workers.open("a+b")
+
+    def translate(self, error: DBAPIError) -> PatchwoodError | None:
+        code = getattr(error.orig, "sqlite_errorcode", 0) & 0xFF
+        if code in _UNAVAILABLE:
+            return UnavailableError(f"the catalogue cannot be written now; check the store's disk ({error.orig})")
+        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            return DamagedError(f"the catalogue {self.engine.url.database} is damaged ({error.orig}); restore a backup")
+        return None
+
+    def hold(self, number: int) -> None:
+        fcntl.lockf(self._workers, fcntl.LOCK_EX, 1, number)
+
+    def is_held(self, number: int) -> bool:
+        try:
+            fcntl.lockf(self._workers, fcntl.LOCK_SH | fcntl.LOCK_NB, 1, number)
+        except (BlockingIOError, PermissionError):
+            return True
+        fcntl.lockf(self._workers, fcntl.LOCK_UN, 1, number)
+        return False
+
+    def close(self) -> None:
+        self._workers.close()
+        self.engine.dispose()
+
+
+def _configure(connection: sqlite3.Connection, _: object) -> None:
+    connection.isolation_level = None  # `_begin` starts the transactions, not the driver.
+    for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
+        connection.execute(f"PRAGMA {pragma}")
+
+
+def _begin(connection: Connection) -> None:
+    # A transaction that reads first and asks for the write lock later fails instead of waiting.
+    writes = connection.get_execution_options().get("writes")
+    connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
