@@ -114,14 +114,14 @@ class Servers:
         names = [f"{part}.port{kind}" for part in ("s3", "master", "volume", "filer") for kind in ("", ".grpc")]
         command = [_program("weed"), "server", "-s3", "-s3.config=s3.json", "-dir=seaweed", f"-ip={_HOST}"]
         command += [f"-ip.bind={_HOST}", "-master.telemetry=false", "-s3.port.iceberg=0", "-volume.max=100"]
-        command += ["-master.volumeSizeLimitMB=1000", "-master.raftHashicorp"]
+        command += ["-master.volumeSizeLimitMB=10000", "-master.raftHashicorp"]
         command += [f"-{name}={port}" for name, port in zip(names, ports, strict=True)]
 
         def check() -> None:
             bucket = S3Store(_BUCKET, client_options={"allow_http": True}, retry_config={"max_retries": 0})
             bucket.put("check", secrets.token_bytes(10_000))  # An administrator's first write makes the bucket.
 
-        return Daemon(command, folder, check)
+        return Daemon(command, folder, check, env=os.environ | {"WEED_MASTER_VOLUME_GROWTH_COPY_1": "1"})
 
 
 @contextmanager

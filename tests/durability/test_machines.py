@@ -1,6 +1,5 @@
 """Two servers and two workers, each with a folder of its own, that share only Postgres and a bucket."""
 
-import time
 from contextlib import ExitStack
 from types import SimpleNamespace
 
@@ -42,13 +41,8 @@ def test_the_next_request_to_any_server_sees_a_promotion(site):
 
 
 def test_workers_share_the_describing_of_a_large_job_and_the_model_is_the_same(site):
-    def train(model):
-        before = {name: sum(worker.cpu_times()[:2]) for name, worker in site.workers.items()}
-        run_job(site.one, dataset="large", model=model, params={"resolution": 336})
-        return [sum(worker.cpu_times()[:2]) - before[name] for name, worker in site.workers.items()]
-
     site.one.post("/v1/datasets/large/images", content=draw_archive(range(60))).raise_for_status()
-    train("together")
+    run_job(site.one, dataset="large", model="together", params={"resolution": 336})
     # The job's own worker has every picture's descriptors, but fetched only the pictures that it described.
     described = max((site.folder / name / "descriptors" for name in "cd"), key=lambda own: len(list(own.glob("*/*"))))
     assert 0 < len(list(described.glob("*/*-file"))) < 240 == len(list(described.glob("*/*dinov2-336-*[0-9a-f]")))
@@ -87,9 +81,7 @@ def test_a_worker_that_falls_silent_loses_its_job_to_another_and_makes_no_versio
     second.resume()
     started = site.one.get(url).json()["started_at"]
 
-    silent_since = time.monotonic()
-    eventually(lambda: site.one.get(url).json()["started_at"] != started, seconds=30)
-    print(f"taken over after {time.monotonic() - silent_since:.0f} s")
+    eventually(lambda: site.one.get(url).json()["started_at"] != started)
     first.resume()
 
     assert site.one.get(f"{url}?wait=120").json()["status"] == "succeeded"

@@ -1,4 +1,3 @@
-import os
 import signal
 import socket
 import subprocess
@@ -20,15 +19,24 @@ pytestmark = pytest.mark.servers
 PICTURE = draw("waves", 100)
 
 
-def test_a_cancel_stops_even_work_that_reports_no_progress_and_sigterm_lets_requests_finish(tmp_path):
-    os.mkfifo(tmp_path / "model.safetensors")  # Reading it never ends.
-    with local_server(tmp_path / "store", weights=tmp_path) as server:
+@pytest.fixture
+def silent_hub(monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as hub:
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{hub.getsockname()[1]}")
+        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        monkeypatch.delenv("HF_HUB_OFFLINE")
+        yield
+
+
+def test_a_cancel_stops_even_work_that_reports_no_progress_and_sigterm_lets_requests_finish(tmp_path, silent_hub):
+    with local_server(tmp_path / "store") as server:
         client = server.client
         client.post("/v1/datasets/parts/images", content=draw_archive(range(3))).raise_for_status()
         job = client.post("/v1/jobs", json={"dataset": "parts"}).json()
         eventually(lambda: "weights" in client.get(f"/v1/jobs/{job['id']}").json()["stage"])
         client.post(f"/v1/jobs/{job['id']}/cancel").raise_for_status()
         assert run_job(client, dataset="parts", **QUICK_JOB)["version"] == 1
+        assert f"starting afresh, to stop job {job['id']}" in (tmp_path / "store" / "server.log").read_text()
 
         with local_server(tmp_path / "store", workers=0) as second:
             assert classify(second.client, "parts", PICTURE) == classify(client, "parts", PICTURE)

@@ -17,7 +17,7 @@ _SUBJECT: ContextVar[Mapping[str, str]] = ContextVar("subject", default=MappingP
 
 def log_to_stderr(log_format: LogFormat) -> None:
     handler = logging.StreamHandler()
-    handler.setFormatter(_Json() if log_format == "json" else _Text())
+    handler.setFormatter(FORMATS[log_format])
     logging.basicConfig(handlers=[handler])
     logging.captureWarnings(True)
     logging.getLogger("dbos").addHandler(handler)  # It does not propagate, and would add a handler of its own.
@@ -55,3 +55,6 @@ class _Text(logging.Formatter):
         fields = "".join(f" {name}={value}" for name, value in _fields(record).items())
         line = printable(f"{_time(record)} {record.levelname} {record.getMessage().strip()}{fields}")
         return f"{line}\n{self.formatException(record.exc_info)}" if record.exc_info else line
+
+
+FORMATS = {"text": _Text(), "json": _Json()}

@@ -11,7 +11,7 @@ from patchwood.settings import Settings
 
 logger = logging.getLogger(__name__)
 
-_RESTART_SECONDS = 1
+_RESTART_SECONDS, _STOP_SECONDS = 1, 4
 
 
 async def keep_worker(settings: Settings) -> NoReturn:
@@ -29,6 +29,8 @@ async def keep_worker(settings: Settings) -> NoReturn:
         finally:
             if worker.returncode is None:
                 worker.terminate()
+                last_resort = asyncio.get_running_loop().call_later(_STOP_SECONDS, worker.kill)
                 await worker.wait()
+                last_resort.cancel()
         logger.warning("a worker ended with status %s; starting another", worker.returncode)
         await asyncio.sleep(_RESTART_SECONDS)

@@ -19,10 +19,10 @@ class Bucket:
         self.place = url
         with _translating():
             # The defaults would keep a request waiting for three minutes, and cut off a large file after half of one.
-            # Plain HTTP is used only if the endpoint is written with it.
+            # Plain HTTP is used only if the endpoint is written with it. A new SeaweedFS stalls for 15 seconds.
             self._store = S3Store.from_url(
                 url,
-                client_options={"allow_http": True, "connect_timeout": "2s", "read_timeout": "10s", "timeout": "15m"},
+                client_options={"allow_http": True, "connect_timeout": "2s", "read_timeout": "18s", "timeout": "15m"},
                 retry_config={"max_retries": 4, "retry_timeout": timedelta(seconds=3)},
             )
 

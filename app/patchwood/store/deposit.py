@@ -10,7 +10,7 @@ from typing import Self
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from patchwood.errors import UnavailableError
+from patchwood.errors import OutageError, UnavailableError
 from patchwood.store.blobs import digest_of
 from patchwood.store.collector import batches, deleting, discard, last_collection
 from patchwood.store.folder import Store
@@ -33,10 +33,11 @@ class Deposit:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, failure: object, *_: object) -> None:
+    def __exit__(self, kind: object, failure: object, traceback: object) -> None:
         self._senders.shutdown(cancel_futures=True)
-        if failure and self._sources:
-            with suppress(UnavailableError), deleting(self._store) as session:  # Or else the sweep finds them.
+        # What cannot be freed now is left to the sweep.
+        if failure and self._sources and not isinstance(failure, OutageError):
+            with suppress(UnavailableError), deleting(self._store) as session:
                 discard(session, list(self._sources))
 
     def add(self, data: bytes, read_again: Callable[[], bytes] | None = None) -> str:

@@ -11,10 +11,10 @@ from patchwood.errors import InvalidInputError, OutageError, PatchwoodError, Una
 _CONNECTIONS = 8
 # How long a server may be silent before it counts as gone.
 _PING_SECONDS, _READ_SECONDS, _WRITE_SECONDS = 2, 10, 70
-# How long a client may be silent before it loses its locks.
-_SILENCE = "15s"
-_TAKE_TURN = f"""
-    SELECT set_config('idle_in_transaction_session_timeout', '{_SILENCE}', true),
+# How long a worker may be silent before it counts as dead. A writer keeps its turn longer than it waits for S3.
+_SILENCE = "12s"
+_TAKE_TURN = """
+    SELECT set_config('idle_in_transaction_session_timeout', '24s', true),
            set_config('lock_timeout', '60s', true),
            pg_advisory_xact_lock(hashtext('patchwood'), 0)
 """

@@ -1,11 +1,12 @@
 """The DBOS queues that hand jobs, and tasks within them, to workers. They share the catalogue's database."""
 
+import logging
 from collections.abc import Callable, Collection
 from datetime import datetime
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer
+from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, error
 from sqlalchemy.orm import Session
 
 from patchwood.store.catalogue import Catalogue
@@ -104,6 +105,7 @@ class JobQueue:
         def task(task: Task) -> str | None:
             return DBOS.run_step({"name": "run"}, run_task, task)
 
+        DBOS.logger.addFilter(_is_news)
         DBOS.launch()
         for kind, name in _QUEUES.items():
             DBOS.register_queue(name, worker_concurrency=_AT_ONCE[kind], polling_interval_sec=_POLL_SECONDS[kind])
@@ -126,3 +128,8 @@ class JobQueue:
     def _list(self, load_output: bool = False, **wanted: Any) -> list[Any]:
         with self._catalogue.translating():
             return self._client.list_workflows(load_input=False, load_output=load_output, **wanted)
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """It is usual for a task to be withdrawn while it runs."""
+    return not (record.exc_info and isinstance(record.exc_info[1], error.DBOSAwaitedWorkflowCancelledError))
