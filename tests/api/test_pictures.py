@@ -67,8 +67,9 @@ def test_a_change_leaves_the_rest_as_it_is(client, url, files):
 
 def test_a_class_is_renamed_then_merged(client, url):
     cat, dog = (label_id(client, url, label) for label in ("cat", "dog"))
-    assert client.patch(f"{url}/labels/{cat}", json={"name": "pet"}).json() == {"id": cat, "name": "pet", "count": 3}
-    assert client.patch(f"{url}/labels/{dog}", json={"name": "pet"}).json() == {"id": cat, "name": "pet", "count": 5}
+    pet = {"id": cat, "name": "pet", "negative": False, "description": None}
+    assert client.patch(f"{url}/labels/{cat}", json={"name": "pet"}).json() == pet | {"count": 3}
+    assert client.patch(f"{url}/labels/{dog}", json={"name": "pet"}).json() == pet | {"count": 5}
     assert client.get(url).json()["classes"] == {"pet": 5}
     assert_problem(client.delete(f"{url}/labels/{dog}"), 404, "no class")
 

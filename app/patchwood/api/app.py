@@ -3,13 +3,17 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from typing import Any
 
 from anyio import CapacityLimiter, to_thread
 from fastapi import Depends, FastAPI
 
 import patchwood
 from patchwood.api import datasets, health, jobs, models, problems, web
+from patchwood.api.azure import images, iterations, predictions, projects, refusals
+from patchwood.api.azure.paths import Respell
 from patchwood.api.guard import BEARER, Guard
+from patchwood.api.inference import routes as inference
 from patchwood.api.limits import Limits
 from patchwood.model.warm import warm_up
 from patchwood.service.context import Context
@@ -56,9 +60,18 @@ def create_app(context: Context, is_stopping: Callable[[], bool]) -> FastAPI:
     )
     problems.install(app)
     app.add_middleware(Limits, settings=context.settings)
-    app.add_middleware(Guard, keys=Keys.required_by(context.settings))  # The last one added comes first.
-    for module in (models, datasets, jobs):
-        app.include_router(module.router, responses=problems.RESPONSES, dependencies=[Depends(BEARER)])
+    app.state.keys = Keys.required_by(context.settings)
+    app.add_middleware(Guard, keys=app.state.keys)
+    app.add_middleware(Respell)  # The last one added comes first.
+    native: dict[str, Any] = {"responses": problems.RESPONSES, "dependencies": [Depends(BEARER)]}
+    # Routes are tried in order, so those that classify come first. Other dialects have their own documents.
+    app.include_router(models.router, **native)
+    for module in (predictions, inference):
+        app.include_router(module.router, include_in_schema=False)
+    for module in (datasets, jobs):
+        app.include_router(module.router, **native)
+    for module in (refusals, projects, images, iterations):
+        app.include_router(module.router, include_in_schema=False)
     app.include_router(health.router, responses=problems.RESPONSES)
     web.install(app)
     return app

@@ -1,6 +1,5 @@
 """Who may ask what. It is decided from the path and the headers, before any of the body is read."""
 
-import re
 from dataclasses import dataclass
 from ipaddress import ip_address
 from urllib.parse import urlsplit
@@ -11,14 +10,14 @@ from fastapi.security.utils import get_authorization_scheme_param
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from patchwood.api import health, web
+from patchwood.api import web
+from patchwood.api.azure import links, paths
+from patchwood.api.dialects import HEALTH_PATHS, dialect_of
 from patchwood.api.problems import respond
 from patchwood.service.keys import Keys
 
 # It only puts the key into OpenAPI, since dependencies run after the body is read.
 BEARER = HTTPBearer(auto_error=False, description="Needed unless the server is on loopback and has no key set.")
-
-_PREDICTING = re.compile(r"POST /v1/models/[^/]+/(classify|explain)")
 
 
 @dataclass
@@ -37,38 +36,44 @@ class Guard:
 
     def _refusal(self, scope: Scope) -> Response | None:
         path, headers = scope["path"], Headers(scope=scope)
-        if path in health.PATHS:
+        if path in HEALTH_PATHS:
             return None
         if self.keys is None:
-            return _refuse_other_sites(headers, is_page=web.is_public(path))
+            return _refuse_other_sites(scope, headers, is_page=web.is_public(path))
         if web.is_public(path):
             return None
-        return _refuse_strangers(self.keys, headers, f"{scope.get('method')} {path}")
+        if path.startswith(paths.PICTURES) and links.is_signed(scope, self.keys):
+            return None
+        return _refuse_strangers(scope, headers, self.keys)
 
 
-def _refuse_strangers(keys: Keys, headers: Headers, route: str) -> Response | None:
-    scheme, key = get_authorization_scheme_param(headers.get("authorization"))
-    is_given = scheme.lower() == "bearer"
-    access = keys.access_of(key) if is_given else None
-    if access is None:
-        cause = "the key is wrong" if is_given else "this server needs a key"
-        remedy = "send the header `Authorization: Bearer KEY`, with the key that `patchwood key` shows on the server"
-        return respond(401, f"{cause}; {remedy}", {"WWW-Authenticate": "Bearer"})
-    if access == "predict" and not _PREDICTING.fullmatch(route):
-        return respond(403, "the predict key can only classify and explain; this needs the server's full key")
+def _refuse_strangers(scope: Scope, headers: Headers, keys: Keys) -> Response | None:
+    dialect = dialect_of(scope["path"])
+    scheme, bearer = get_authorization_scheme_param(headers.get("authorization"))
+    given = [headers[name] for name in dialect.key_headers if name in headers]
+    given += [bearer] if scheme.lower() == "bearer" else []
+    granted = {keys.access_of(key) for key in given} - {None}
+    if not granted:
+        cause = "the key is wrong" if given else "this server needs a key"
+        remedy = f"send {dialect.how_to_send_key}, with the key that `patchwood key` shows on the server"
+        return respond(scope, 401, f"{cause}; {remedy}", {"WWW-Authenticate": "Bearer"})
+    if "full" not in granted and not dialect.predicting.fullmatch(f"{scope.get('method')} {scope['path']}"):
+        return respond(scope, 403, "the predict key can only classify and explain; this needs the server's full key")
     return None
 
 
-def _refuse_other_sites(headers: Headers, *, is_page: bool) -> Response | None:
+def _refuse_other_sites(scope: Scope, headers: Headers, *, is_page: bool) -> Response | None:
     """Any page that the user visits can have the browser call loopback, even under a name that the page controls."""
     host = headers.get("host", "localhost").lower()
     if not _is_local_name(host):
-        return respond(403, "without a key, the Host must be localhost or an IP address; set PATCHWOOD_API_KEY")
+        return respond(scope, 403, "without a key, the Host must be localhost or an IP address; set PATCHWOOD_API_KEY")
     is_own_origin = headers.get("origin", f"http://{host}").lower() in (f"http://{host}", f"https://{host}")
     # Browsers send no Origin for links, pictures and scripts. A link to a page of ours does no harm.
     is_link = is_page and headers.get("sec-fetch-dest") == "document"
     if not is_own_origin or not (is_link or headers.get("sec-fetch-site", "none") in ("none", "same-origin")):
-        return respond(403, "a web page from another Origin may not use this server; call it from a program instead")
+        return respond(
+            scope, 403, "a web page from another Origin may not use this server; call it from a program instead"
+        )
     return None
 
 

@@ -6,7 +6,7 @@ from fastapi import Request
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from patchwood.api import health
+from patchwood.api.dialects import HEALTH_PATHS
 from patchwood.api.problems import BodyError, respond
 from patchwood.settings import Settings
 
@@ -24,11 +24,11 @@ class Limits:
         self._under_way = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http" or scope["path"] in health.PATHS:
+        if scope["type"] != "http" or scope["path"] in HEALTH_PATHS:
             return await self._app(scope, receive, send)
         if self._under_way >= (most := self._settings.max_queued_requests):
-            busy = respond(503, f"the server is busy with PATCHWOOD_MAX_QUEUED_REQUESTS ({most:,}); try again shortly")
-            return await busy(scope, receive, send)
+            detail = f"the server is busy with PATCHWOOD_MAX_QUEUED_REQUESTS ({most:,}); try again shortly"
+            return await respond(scope, 503, detail)(scope, receive, send)
         self._under_way += 1
         try:
             await self._app(scope, _Body(scope, receive, self._settings).receive, send)

@@ -4,7 +4,7 @@ Starlette's form parser would hold up to a megabyte and a descriptor for each pa
 without a file name for text.
 """
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Annotated, Any
@@ -19,12 +19,13 @@ from patchwood.api.limits import allow_upload
 from patchwood.errors import InvalidInputError, Schema, TooLargeError, validated
 from patchwood.pictures.files import File
 from patchwood.pictures.spool import IN_MEMORY_BYTES, Spool
+from patchwood.service.context import Context
 from patchwood.settings import Settings
 
 _LONGEST_FIELD = 4096
-_LONGEST_NAME = 512
+LONGEST_NAME = 512
 _MOST_FIELDS = 16
-_HOW = "send multipart parts named `file` (curl -F file=@a.jpg), or one file as the body (curl --data-binary @a.jpg)"
+_HOW = "send multipart parts named `{0}` (curl -F {0}=@a.jpg), or one file as the body (curl --data-binary @a.jpg)"
 
 
 @dataclass
@@ -57,30 +58,45 @@ def documentation(**fields: str) -> dict[str, Any]:
     return {"requestBody": {"required": True, "content": content}}
 
 
-async def _read_upload(request: Request, context: Service) -> AsyncIterator[Upload]:
-    settings = context.settings
+def _reader(part_name: str | None) -> Callable[[Request, Context], AsyncIterator[Upload]]:
+    """Without a `part_name`, every part of a form is a file."""
+    how = _HOW.format(part_name or "imageData")
+
+    async def read_upload(request: Request, context: Service) -> AsyncIterator[Upload]:
+        kind, options = parse_options_header(request.headers.get("content-type"))
+        with closing(Spool(context.store.scratch)) as spool:
+            try:
+                is_form, boundary = kind == b"multipart/form-data", options.get(b"boundary", b"")
+                body = _Form(spool, boundary, context.settings, part_name) if is_form else _Raw(spool)
+                upload = body.finish() if await pour(request, body.write) else Upload()
+            except FormParserError as error:
+                raise InvalidInputError(f"the multipart body is malformed ({error}); {how}") from error
+            if not upload.files:
+                raise InvalidInputError(f"the upload holds no file; {how}")
+            yield upload
+
+    return read_upload
+
+
+async def pour(request: Request, write: Callable[[bytes], object], *, is_slow: bool = False) -> int:
+    """Hand over a body that may be as large as an upload, chunk by chunk, and return its size.
+
+    Only the start of a body is written on the event loop, and not even that if writing `is_slow`.
+    """
     allow_upload(request)
-    kind, options = parse_options_header(request.headers.get("content-type"))
-    with closing(Spool(context.store.scratch)) as spool:
-        try:
-            is_form = kind == b"multipart/form-data"
-            body = _Form(spool, options.get(b"boundary", b""), settings) if is_form else _Raw(spool)
-            received = 0
-            async for chunk in request.stream():
-                received += len(chunk)
-                if received <= IN_MEMORY_BYTES:
-                    body.write(chunk)
-                else:
-                    await run_in_threadpool(body.write, chunk)
-            upload = body.finish() if received else Upload()
-        except FormParserError as error:
-            raise InvalidInputError(f"the multipart body is malformed ({error}); {_HOW}") from error
-        if not upload.files:
-            raise InvalidInputError(f"the upload holds no file; {_HOW}")
-        yield upload
+    received = 0
+    async for chunk in request.stream():
+        received += len(chunk)
+        if received <= IN_MEMORY_BYTES and not is_slow:
+            write(chunk)
+        else:
+            await run_in_threadpool(write, chunk)
+    return received
 
 
-Uploaded = Annotated[Upload, Depends(_read_upload)]
+Uploaded = Annotated[Upload, Depends(_reader("file"))]
+# Custom Vision's clients name their parts as they like.
+UploadedParts = Annotated[Upload, Depends(_reader(None))]
 
 
 class _Raw:
@@ -93,8 +109,8 @@ class _Raw:
 
 
 class _Form:
-    def __init__(self, spool: Spool, boundary: bytes, settings: Settings) -> None:
-        self._spool, self._max_files = spool, settings.max_files
+    def __init__(self, spool: Spool, boundary: bytes, settings: Settings, part_name: str | None) -> None:
+        self._spool, self._max_files, self._part_name = spool, settings.max_files, part_name
         self._upload, self._ended = Upload(), False
         self._header_name, self._header_value = bytearray(), bytearray()
         self._disposition: dict[bytes, bytes] = {}
@@ -126,11 +142,11 @@ class _Form:
     def _end_part(self) -> None:
         name, file_name = (self._disposition.get(key, b"").decode(errors="replace") for key in (b"name", b"filename"))
         files = self._upload.files
-        part = self._spool.file(file_name[-_LONGEST_NAME:] or f"file {len(files) + 1}", self._start)
-        if name == "file":
+        part = self._spool.file(file_name[-LONGEST_NAME:] or f"file {len(files) + 1}", self._start)
+        if self._part_name in (name, None):
             files.append(part)
         elif file_name or part.size > _LONGEST_FIELD or len(self._upload.fields) > _MOST_FIELDS:
-            raise InvalidInputError(f"the form has a part named `{name}`; {_HOW}")
+            raise InvalidInputError(f"the form has a part named `{name}`; {_HOW.format(self._part_name)}")
         else:
             self._add_field(name, part.read())
         if len(files) > self._max_files:

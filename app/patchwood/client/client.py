@@ -138,8 +138,11 @@ class Client:
     def delete_dataset(self, dataset: str) -> None:
         self._server.send("DELETE", route("datasets", dataset))
 
-    def pictures(self, dataset: str, *, label: str | None = None, split: Split | None = None) -> Iterator[Picture]:
-        return self._server.each(Page[Picture], route("datasets", dataset, "images"), label=label, split=split)
+    def pictures(
+        self, dataset: str, *, label: str | None = None, split: Split | None = None, unlabelled: bool = False
+    ) -> Iterator[Picture]:
+        path = route("datasets", dataset, "images")
+        return self._server.each(Page[Picture], path, label=label, split=split, unlabelled=unlabelled or None)
 
     def picture(self, dataset: str, id: str) -> Picture:
         return self._server.ask(Picture, "GET", route("datasets", dataset, "images", id))

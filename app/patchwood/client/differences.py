@@ -26,6 +26,7 @@ def _differences(held: Mapping[str, Picture], sent: Mapping[str, Picture]) -> It
         if (new := sent.get(old.id)) is None:
             yield f"{old.file} is only in the dataset"
         elif new.label != old.label:
-            yield f"{new.file} is '{new.label}' here, but '{old.label}' in the dataset"
+            held_as = "unlabelled" if old.label is None else f"'{old.label}'"
+            yield f"{new.file} is '{new.label}' here, but {held_as} in the dataset"
         elif new.split != old.split:
             yield f"{new.file} is for {new.split} here, but for {old.split} in the dataset"

@@ -24,7 +24,11 @@ class Page(Reply, Generic[Item]):
 
 class Dataset(Reply):
     name: str
+    id: UUID
+    title: str | None
+    description: str | None
     classes: dict[str, int]
+    unlabelled: int
     created_at: datetime
 
 
@@ -32,6 +36,8 @@ class Class(Reply):
     id: UUID
     name: str
     count: int
+    negative: bool
+    description: str | None
 
 
 class Picture(Reply):
@@ -40,6 +46,7 @@ class Picture(Reply):
     label: str | None
     split: Split
     group: str | None
+    metadata: dict[str, str]
     created_at: datetime
 
 

@@ -1,6 +1,7 @@
 """Datasets: named collections of labelled pictures."""
 
 from datetime import datetime
+from uuid import UUID
 
 from pydantic import BaseModel, Field
 from sqlalchemy import Select, func, select
@@ -16,7 +17,11 @@ from patchwood.store.tables import DatasetRow, LabelRow, PictureRow
 
 class Dataset(BaseModel):
     name: str = Field(examples=["parts"])
+    id: UUID = Field(description="Its id as a Custom Vision project.")
+    title: str | None = Field(description="The name that it was given as a project.", examples=[None])
+    description: str | None = Field(examples=[None])
     classes: dict[str, int] = Field(description="Pictures by label.", examples=[{"dent": 58, "ok": 60}])
+    unlabelled: int = Field(description="Pictures of no class, which training leaves out.", examples=[0])
     created_at: datetime
 
 
@@ -33,9 +38,12 @@ def get_dataset(context: Context, name: str) -> Dataset:
 def delete_dataset(context: Context, name: str) -> None:
     """Its models stay, and a job that was accepted goes on from its snapshot."""
     with deleting(context.store) as session:
-        dataset = find_dataset(session, name)
-        discard(session, select(PictureRow.digest).filter_by(dataset_id=dataset.id))
-        session.delete(dataset)
+        remove_dataset(session, find_dataset(session, name))
+
+
+def remove_dataset(session: Session, dataset: DatasetRow) -> None:
+    discard(session, select(PictureRow.digest).filter_by(dataset_id=dataset.id))
+    session.delete(dataset)
 
 
 def find_dataset(session: Session, name: str) -> DatasetRow:
@@ -71,4 +79,13 @@ def count_classes(session: Session, dataset: DatasetRow) -> dict[str, int]:
 
 
 def _view(session: Session, dataset: DatasetRow) -> Dataset:
-    return Dataset(name=dataset.name, classes=count_classes(session, dataset), created_at=dataset.created_at)
+    unlabelled = select(func.count()).where(PictureRow.dataset_id == dataset.id, PictureRow.label_id.is_(None))
+    return Dataset(
+        name=dataset.name,
+        id=dataset.id,
+        title=dataset.title,
+        description=dataset.description,
+        classes=count_classes(session, dataset),
+        unlabelled=session.execute(unlabelled).scalar_one(),
+        created_at=dataset.created_at,
+    )

@@ -1,6 +1,8 @@
 """Jobs as users see them: submit, follow and cancel."""
 
+import json
 from collections import Counter
+from collections.abc import Collection
 from datetime import datetime
 from typing import Annotated, Any, Literal
 from uuid import UUID, uuid4
@@ -20,8 +22,9 @@ from patchwood.service.models import ACTIVE, find_version
 from patchwood.service.names import Name
 from patchwood.service.pages import Page, Paging, read_page
 from patchwood.settings import Settings
+from patchwood.store.blobs import digest_of
 from patchwood.store.collector import deleting
-from patchwood.store.tables import JobRow, PictureRow, Status, now
+from patchwood.store.tables import DatasetRow, IterationRow, JobRow, LabelRow, PictureRow, Status, now
 
 _FIELDS_OF = {"train": {"method", "params", "seed", "activate"}, "evaluate": {"version", "split"}}
 _PARAMS_SCHEMA = {"anyOf": [params.model_json_schema() for params in METHODS.values()]}
@@ -63,20 +66,29 @@ def submit_job(context: Context, request: JobRequest) -> Job:
     for kind, fields in _FIELDS_OF.items():
         if kind != request.kind and (stray := sorted(fields & request.model_dump(exclude_defaults=True).keys())):
             raise InvalidInputError(f"{stray[0]}: only a job of the kind `{kind}` takes it")
-    request = request.model_copy(update={"model": request.model or request.dataset})
     with context.store.catalogue.write() as session:
-        _check_queue(session, context.settings.max_queued_jobs)
-        labelled = select_pictures(find_dataset(session, request.dataset)).where(PictureRow.label_id.is_not(None))
-        pictures = [list(row) for row in session.execute(labelled) if request.split in (None, row.split or "train")]
-        job = JobRow(id=uuid4(), kind=request.kind, request=request.model_dump(), snapshot=pictures, result={})
-        if request.kind == "train":
-            _check_training(request, pictures, context.settings)
-        else:
-            job.result = _version_to_evaluate(session, request, pictures)
-        session.add(job)
-        session.flush()
-        context.store.queue.enqueue(session, job.id)
-        return _view(job)
+        return _view(add_job(context, session, request))
+
+
+def add_job(context: Context, session: Session, request: JobRequest, label_ids: Collection[UUID] = ()) -> JobRow:
+    """The job is queued when the session commits. With `label_ids`, it uses only those classes."""
+    request = request.model_copy(update={"model": request.model or request.dataset})
+    _check_queue(session, context.settings.max_queued_jobs)
+    dataset = find_dataset(session, request.dataset)
+    wanted = PictureRow.label_id.in_(label_ids) if label_ids else PictureRow.label_id.is_not(None)
+    rows = session.execute(select_pictures(dataset).where(wanted))
+    pictures = sorted(list(row) for row in rows if request.split in (None, row.split or "train"))
+    job = JobRow(id=uuid4(), kind=request.kind, request=request.model_dump(), snapshot=pictures, result={})
+    if request.kind == "train":
+        _check_training(request, pictures, context.settings)
+    else:
+        job.result = _version_to_evaluate(session, request, pictures)
+    session.add(job)
+    if request.kind == "train" and request.model == request.dataset:
+        session.add(_iteration(session, dataset, job))
+    session.flush()
+    context.store.queue.enqueue(session, job.id)
+    return job
 
 
 def list_jobs(context: Context, paging: Paging) -> Page[Job]:
@@ -106,6 +118,16 @@ def end_job(job: JobRow, status: Status, error: str | None = None) -> None:
     job.snapshot = []
     if status == "succeeded":
         job.progress, job.stage = 1.0, "done"
+
+
+def _iteration(session: Session, dataset: DatasetRow, job: JobRow) -> IterationRow:
+    sizes = Counter(label for _, label, *_ in job.snapshot)
+    rows = session.scalars(select(LabelRow).filter_by(dataset_id=dataset.id).order_by(LabelRow.created_at, LabelRow.id))
+    labels = [[str(row.id), row.name, row.negative, sizes[row.name]] for row in rows if row.name in sizes]
+    last = session.scalar(select(func.max(IterationRow.number)).where(IterationRow.dataset_id == dataset.id))
+    recipe = [job.request[field] for field in ("method", "params", "seed")]
+    fingerprint = digest_of(json.dumps([recipe, labels, job.snapshot]).encode())
+    return IterationRow(job=job, dataset_id=dataset.id, number=(last or 0) + 1, labels=labels, fingerprint=fingerprint)
 
 
 def _check_queue(session: Session, most: int) -> None:

@@ -19,6 +19,8 @@ class Class(BaseModel):
     id: UUID
     name: str = Field(examples=["dent"])
     count: int = Field(description="Its pictures.", examples=[58])
+    negative: bool = Field(description="It is a project's Negative tag, and trains as any other.", examples=[False])
+    description: str | None = Field(examples=[None])
 
 
 class Renaming(BaseModel):
@@ -71,4 +73,4 @@ def _find(session: Session, name: str, label_id: UUID) -> LabelRow:
 
 
 def _view(row: LabelRow, counts: dict[str, int]) -> Class:
-    return Class(id=row.id, name=row.name, count=counts[row.name])
+    return Class(id=row.id, name=row.name, count=counts[row.name], negative=row.negative, description=row.description)

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from PIL import Image
 from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, delete, select
 from sqlalchemy.orm import Session
 
 from patchwood.errors import NotFoundError
@@ -29,11 +29,13 @@ class Picture(BaseModel):
     label: str | None = Field(examples=["dent"])
     split: Split = Field(examples=["train"])
     group: str | None = Field(examples=[None])
+    metadata: dict[str, str] = Field(description="What a Custom Vision client attached to it.", examples=[{}])
     created_at: datetime
 
 
 class PictureFilter(Paging):
     label: Label | None = Field(None, description="Only this class's.")
+    unlabelled: bool = Field(False, description="Only those of no class.")
     split: Split | None = None
 
 
@@ -54,6 +56,8 @@ def list_pictures(context: Context, name: str, wanted: PictureFilter) -> Page[Pi
         if wanted.label:
             label = select(LabelRow.id).filter_by(dataset_id=dataset.id, name=wanted.label).scalar_subquery()
             query = query.where(PictureRow.label_id == label)
+        if wanted.unlabelled:
+            query = query.where(PictureRow.label_id.is_(None))
         if wanted.split:
             query = query.where(
                 (PictureRow.split == wanted.split) | (PictureRow.split.is_(None) & (wanted.split == "train"))
@@ -78,9 +82,12 @@ def change_picture(context: Context, name: str, picture_id: str, change: Picture
 
 def delete_picture(context: Context, name: str, picture_id: str) -> None:
     with deleting(context.store) as session:
-        row = _find(session, name, picture_id)
-        discard(session, select(PictureRow.digest).filter_by(id=row.id))
-        session.delete(row)
+        remove_pictures(session, PictureRow.id == _find(session, name, picture_id).id)
+
+
+def remove_pictures(session: Session, which: ColumnElement[bool]) -> None:
+    discard(session, select(PictureRow.digest).where(which))
+    session.execute(delete(PictureRow).where(which))
 
 
 def get_content(context: Context, name: str, picture_id: str, size: int | None) -> tuple[bytes, str]:
@@ -115,5 +122,6 @@ def _view(row: PictureRow) -> Picture:
         label=row.label.name if row.label else None,
         split=row.split or "train",
         group=row.group,
+        metadata=row.meta,
         created_at=row.created_at,
     )

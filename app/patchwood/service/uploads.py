@@ -7,25 +7,22 @@ from typing import NamedTuple
 from uuid import UUID, uuid4
 
 from pydantic import BaseModel, Field
-from sqlalchemy import insert, select
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from patchwood.errors import InvalidInputError, TooLargeError, printable, refusal_of_files
+from patchwood.errors import TooLargeError, refusal_of_files
 from patchwood.pictures.archives import Unpacker
-from patchwood.pictures.decode import decode
 from patchwood.pictures.files import File
 from patchwood.service.context import Context
 from patchwood.service.datasets import count_classes, select_pictures
 from patchwood.service.intake import Intake, Labelled, Skipped
+from patchwood.service.keeping import Kept, insert_pictures, keep_files, restore_files
 from patchwood.service.names import Printable
 from patchwood.service.spelling import DIFFERENCE, similar_labels
 from patchwood.service.upload_options import UploadOptions
-from patchwood.store.collector import restore
 from patchwood.store.tables import DatasetRow, LabelRow, PictureRow
 
-_ROWS_AT_ONCE = 5000
-
-_Stored = tuple[str, Labelled]  # With its digest.
+_Stored = tuple[Kept, Labelled]
 
 
 class Conflict(BaseModel):
@@ -69,40 +66,48 @@ def add_pictures(context: Context, name: str, files: Sequence[File], options: Up
         intake = Intake(files, options, unpacker, settings)
         with store.catalogue.read() as session:
             _check_classes(session, name, intake.pictures, settings.max_classes)
-        stored = list(_store(context, intake))
+        stored = []
+        outcomes = keep_files(context, [picture.file for picture in intake.pictures])
+        for picture, outcome in zip(intake.pictures, outcomes, strict=True):
+            if isinstance(outcome, Kept):
+                stored.append((outcome, picture))
+            else:
+                intake.skip_picture(picture.file, outcome.reason)
         if not stored:
             raise refusal_of_files([(skipped.file, skipped.reason) for skipped in intake.skipped])
-        store.blobs.sync(digest for digest, _ in stored)
         return _record(context, name, intake, stored)
 
 
 def _record(context: Context, name: str, intake: Intake, stored: list[_Stored]) -> Receipt:
     settings, store = context.settings, context.store
     with store.catalogue.write() as session:
-        restore(store, session, {digest: picture.file.read for digest, picture in stored})
+        restore_files(context, session, (kept for kept, _ in stored))
         # Another upload may have added classes meanwhile.
         _check_classes(session, name, (picture for _, picture in stored), settings.max_classes)
         dataset = session.scalar(select(DatasetRow).filter_by(name=name)) or DatasetRow(id=uuid4(), name=name)
         session.add(dataset)
         held = {digest: _Held(*own) for digest, *own in session.execute(select_pictures(dataset))}
-        new, conflicts = [], []
-        for digest, picture in stored:
-            if digest not in held:
-                held[digest] = _Held(picture.label, picture.split, picture.group)
-                new.append((digest, picture))
-            elif reason := held[digest].disagreement(picture):
+        new: list[_Stored] = []
+        labelled: list[_Stored] = []
+        conflicts = []
+        for kept, picture in stored:
+            own = held.get(kept.digest)
+            if own is None or own.label is None:
+                held[kept.digest] = _Held(picture.label, picture.split, picture.group)
+                (labelled if own else new).append((kept, picture))
+            elif reason := own.disagreement(picture):
                 conflicts.append(Conflict(file=picture.file.name, reason=reason))
-        if new:
-            _insert(session, dataset, new)
+        if added := new + labelled:
+            _write(session, dataset, new, labelled)
         classes = count_classes(session, dataset)
     return Receipt(
         layout=" and ".join(sorted(intake.layouts)),
-        added=len(new),
-        duplicates=len(stored) - len(new) - len(conflicts),
+        added=len(added),
+        duplicates=len(stored) - len(added) - len(conflicts),
         conflicts=conflicts,
         skipped=intake.skipped,
         ignored=intake.ignored,
-        warnings=[*intake.warnings, *_warn_of_similar(classes, {picture.label for _, picture in new})],
+        warnings=[*intake.warnings, *_warn_of_similar(classes, {picture.label for _, picture in added})],
         classes=classes,
         splits=Counter(own.split or "train" for own in held.values()),
     )
@@ -115,49 +120,25 @@ def _check_classes(session: Session, dataset: str, pictures: Iterable[Labelled],
         raise TooLargeError(f"the dataset would have {count:,} classes, more than PATCHWOOD_MAX_CLASSES ({most:,})")
 
 
-def _store(context: Context, intake: Intake) -> Iterator[_Stored]:
-    """Keep the pictures that decode whole, so that training meets no bad one. Each is read once."""
-    settings = context.settings
-
-    def store(picture: Labelled) -> tuple[str | None, str | None]:
-        try:
-            with picture.file.picture_bytes(settings.max_picture_bytes) as data:
-                decode(data, wanted_pixels=1, max_pixels=settings.max_pixels)
-                return context.store.blobs.write(data), None
-        except InvalidInputError as error:
-            return None, str(error)
-
-    for picture, (digest, fault) in zip(intake.pictures, context.pool.stream(store, intake.pictures), strict=True):
-        if digest:
-            yield digest, picture
-        else:
-            intake.skip_picture(picture.file, fault)
-
-
 def _warn_of_similar(classes: Iterable[str], added: set[str]) -> Iterator[str]:
     for labels in filter(added.intersection, similar_labels(classes)):
         listed = " and ".join(f"'{label}'" for label in labels)
         yield f"{listed} are separate classes, though they differ {DIFFERENCE}"
 
 
-def _insert(session: Session, dataset: DatasetRow, pictures: list[_Stored]) -> None:
+def _write(session: Session, dataset: DatasetRow, new: list[_Stored], labelled: list[_Stored]) -> None:
+    """The `labelled` pictures are in the dataset, but had no class until now."""
     labels: dict[str, UUID] = {
         label.name: label.id for label in session.scalars(select(LabelRow).filter_by(dataset_id=dataset.id))
     }
-    for name in {picture.label for _, picture in pictures} - labels.keys():
+    for name in {picture.label for _, picture in new + labelled} - labels.keys():
         labels[name] = uuid4()
         session.add(LabelRow(id=labels[name], dataset_id=dataset.id, name=name))
     session.flush()
-    for start in range(0, len(pictures), _ROWS_AT_ONCE):
-        rows = [
-            {
-                "dataset_id": dataset.id,
-                "digest": digest,
-                "file_name": printable(picture.file.name),
-                "label_id": labels[picture.label],
-                "split": picture.split,
-                "group": picture.group,
-            }
-            for digest, picture in pictures[start : start + _ROWS_AT_ONCE]
-        ]
-        session.execute(insert(PictureRow), rows)
+
+    def place(picture: Labelled) -> dict[str, object]:
+        return {"label_id": labels[picture.label], "split": picture.split, "group": picture.group}
+
+    insert_pictures(session, dataset.id, ((kept, place(picture)) for kept, picture in new))
+    for kept, picture in labelled:
+        session.execute(update(PictureRow).filter_by(dataset_id=dataset.id, digest=kept.digest).values(place(picture)))

@@ -46,6 +46,10 @@ class DatasetRow(Row):
     __tablename__ = "dataset"
 
     name: Mapped[str] = mapped_column(unique=True)
+    # As a Custom Vision project, it has a name of any text, and a domain that changes nothing.
+    title: Mapped[str | None]
+    description: Mapped[str | None]
+    domain: Mapped[UUID | None]
 
 
 class LabelRow(Row):
@@ -55,6 +59,7 @@ class LabelRow(Row):
     dataset_id: Mapped[UUID] = mapped_column(ForeignKey("dataset.id", ondelete="CASCADE"))
     name: Mapped[str]
     negative: Mapped[bool] = mapped_column(default=False)
+    description: Mapped[str | None]
 
 
 class PictureRow(Row):
@@ -68,6 +73,8 @@ class PictureRow(Row):
     label_id: Mapped[UUID | None] = mapped_column(ForeignKey("label.id", ondelete="SET NULL"), index=True)
     split: Mapped[Split | None]
     group: Mapped[str | None]
+    width: Mapped[int | None]
+    height: Mapped[int | None]
 
     label: Mapped[LabelRow | None] = relationship(lazy="joined")
 
@@ -125,6 +132,30 @@ class AliasRow(Row):
     model_id: Mapped[UUID] = mapped_column(ForeignKey("model.id", ondelete="CASCADE"))
     name: Mapped[str]
     version_id: Mapped[UUID] = mapped_column(ForeignKey("version.id"), index=True)
+    # If publishing made it: the name as it was given, and the prediction resource that was named.
+    published_as: Mapped[str | None]
+    published_to: Mapped[str | None]
+
+
+class IterationRow(Row):
+    """A job that trains a dataset's own model, with what Custom Vision's clients need of it later."""
+
+    __tablename__ = "iteration"
+
+    id: Mapped[UUID] = mapped_column(ForeignKey("job.id", ondelete="CASCADE"), primary_key=True)
+    # No foreign key: a model outlives its dataset, and so what is published goes on answering.
+    dataset_id: Mapped[UUID] = mapped_column(index=True)
+    number: Mapped[int]
+    title: Mapped[str | None]
+    # The classes as they were on acceptance: (id, name, negative, pictures) each.
+    labels: Mapped[list[Any]] = mapped_column(JSON)
+    # Of the job's method and snapshot, to tell whether anything has changed since.
+    fingerprint: Mapped[str]
+
+    job: Mapped[JobRow] = relationship(lazy="joined")
+    version: Mapped[VersionRow | None] = relationship(
+        primaryjoin="IterationRow.id == foreign(VersionRow.job_id)", lazy="joined", viewonly=True
+    )
 
 
 class PretrainedRow(Row):

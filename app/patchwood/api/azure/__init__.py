@@ -1,0 +1,1 @@
+"""Azure Custom Vision's training and prediction routes."""
