@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from patchwood.cli import classify, models, report, server, train
+from patchwood.cli import classify, migrate, models, report, server, train
 from patchwood.cli.exits import code_of
 from patchwood.cli.output import tell
 from patchwood.errors import PatchwoodError
@@ -26,6 +26,7 @@ _PANELS = {
         models.promote,
         models.export,
         models.import_,
+        migrate.migrate,
     ),
 }
 for _panel, _commands in _PANELS.items():

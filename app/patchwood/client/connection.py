@@ -1,4 +1,4 @@
-"""Requests to one server. HTTP's failures become the project's errors here, and nowhere else."""
+"""Requests to one server. HTTP's failures become the project's errors here."""
 
 import re
 import time
@@ -19,8 +19,8 @@ AnyReply = TypeVar("AnyReply", bound=Reply)
 _CONNECT_SECONDS = 10
 _PAGE_ITEMS = 1000
 # A proxy named in the environment cannot reach this machine's loopback, and should not see its pictures.
-_NEVER_PROXIED = dict.fromkeys(("all://127.0.0.1", "all://localhost", "all://[::1]"))
-_ERRORS: dict[int, type[errors.PatchwoodError]] = {
+NEVER_PROXIED = dict.fromkeys(("all://127.0.0.1", "all://localhost", "all://[::1]"))
+ERRORS: dict[int, type[errors.PatchwoodError]] = {
     401: errors.AccessError,
     403: errors.AccessError,
     404: errors.NotFoundError,
@@ -60,7 +60,7 @@ class Connection:
             base_url=url,
             headers={"Authorization": f"Bearer {key.get_secret_value()}"} if key else {},
             timeout=httpx.Timeout(timeout, connect=min(timeout, _CONNECT_SECONDS)),
-            mounts=_NEVER_PROXIED,
+            mounts=NEVER_PROXIED,
         )
 
     def ask(self, reply: type[AnyReply], method: str, path: str, **request: Any) -> AnyReply:
@@ -129,7 +129,7 @@ class Connection:
                 return errors.PatchwoodError(detail)
         if status == httpx.codes.UNAUTHORIZED:
             detail = f"{detail.partition(';')[0]}; set PATCHWOOD_API_KEY to what `patchwood key` shows on the server"
-        return _ERRORS.get(status, errors.PatchwoodError)(errors.printable(detail))
+        return ERRORS.get(status, errors.PatchwoodError)(errors.printable(detail))
 
 
 def _parse_url(text: str) -> httpx.URL:
