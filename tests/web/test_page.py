@@ -249,3 +249,20 @@ def test_the_api_reference_works_with_no_other_host(page):
     button(page, "Try it out").click()
     button(page, "Execute").click()
     expect(page.locator(".live-responses-table")).to_contain_text('"status": "ok"')
+
+
+def test_a_project_shows_its_name_and_its_untagged_pictures(page, locked):
+    title = "<b>Käse</b> & Brot"
+    projects = "/customvision/v3.3/training/projects"
+    project = locked.post(projects, params={"name": title}).json()
+    locked.post(f"{projects}/{project['id']}/images", files={"imageData": ("a.jpg", draw("waves", 0))})
+    visit(page, "")
+    page.get_by_role("link", name=title).click()
+    expect(page.get_by_role("heading", name=title)).to_be_visible()
+    expect(page.locator("main")).to_contain_text(project["id"])
+
+    button(page, "Open a.jpg").click()
+    page.get_by_label("New label").fill("waves")
+    button(page, "Relabel").click()
+    expect(page.locator(".picture .status")).to_have_text("Now waves")
+    assert locked.get(f"/v1/datasets/{project['dataset']}").json()["classes"] == {"waves": 1}

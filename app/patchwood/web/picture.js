@@ -39,9 +39,9 @@ export function pictureCard(dataset, listed, { mayBeStale = false, onChange } = 
 
   function show(picture) {
     current = picture?.label;
-    fill(status, !picture ? h("span.hint", "Deleted") : current !== label && ["Now ", h("b", current)]);
+    fill(status, !picture ? h("span.hint", "Deleted") : current !== label && ["Now ", h("b", current ?? "unlabelled")]);
     fill(fix, current === label ? `Relabel as ${predicted}` : "Undo");
-    fix.hidden = !picture || (current === label && !isDisputed);
+    fix.hidden = !picture || label === null || (current === label && !isDisputed);
     opener.disabled = !picture;
   }
 
@@ -70,7 +70,7 @@ async function edit(dataset, { id, file, label, split, group }, onChange) {
     verb: "Relabel",
     content: [
       h("div.large", thumbnail(dataset, id, LARGE_SIZE)),
-      h("p", "Label: ", h("b", label), h("span.hint", ` · split: ${split}`, group && ` · group: ${group}`)),
+      h("p", "Label: ", h("b", label ?? "none"), h("span.hint", ` · split: ${split}`, group && ` · group: ${group}`)),
       classField(
         "New label",
         await get(`datasets/${dataset}`),

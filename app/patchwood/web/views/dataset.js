@@ -2,10 +2,10 @@
 
 import { get, getAll, remove } from "../api.js";
 import { askToDelete } from "../dialog.js";
-import { button, empty, fill, h, hint, note, titleBar } from "../dom.js";
+import { button, empty, fill, h, hint, note, section, titleBar } from "../dom.js";
 import { byName, count, datasetSize } from "../format.js";
-import { slicer, whenVisible } from "../lazy.js";
-import { thumbnail } from "../picture.js";
+import { IN_SHEETS, PAGE_SIZE, pager, slicer, whenVisible } from "../lazy.js";
+import { pictureCard, thumbnail } from "../picture.js";
 import { go, toDataset, toHome, toModel } from "../routes.js";
 import { askHowToTrain, jobsUnderWay, train } from "../training.js";
 import { uploadZone } from "../upload.js";
@@ -26,19 +26,33 @@ export async function datasetView(name) {
     .map((model) => [" · model ", h("a", { href: toModel(model.name) }, model.name)]);
   return [
     titleBar(
-      name,
-      [datasetSize(dataset), modelLinks],
+      dataset.title ?? name,
+      [dataset.title && dataset.title !== name && `dataset ${name} · `, datasetSize(dataset), modelLinks],
       button("Delete…", () => askToErase(dataset), "quiet"),
       canTrain && [
         button("Options…", () => askHowToTrain(name)),
         button("Train", () => train({ dataset: name }), "primary"),
       ],
     ),
+    dataset.description && h("p", dataset.description),
     jobs,
     !canTrain && note("Training needs pictures of at least two classes. Add more below."),
     uploadZone("Drop more pictures", "Class folders, an archive, or loose pictures of one class.", dataset),
     searchableClasses(name, classes),
+    dataset.unlabelled > 0 && (await unlabelledPictures(dataset)),
+    h("p.hint", "Custom Vision project id: ", h("code", dataset.id)),
   ];
+}
+
+async function unlabelledPictures({ name, unlabelled }) {
+  const pageAfter = (after) => get(`datasets/${name}/images`, { unlabelled: true, limit: PAGE_SIZE, after });
+  const list = h("div.gallery");
+  return section(
+    "Without a label",
+    hint(`Training leaves out ${count(unlabelled, "picture")}. Open one to label it.`),
+    list,
+    pager(list, await pageAfter(), pageAfter, (picture) => pictureCard(name, picture), IN_SHEETS),
+  );
 }
 
 function searchableClasses(dataset, classes) {

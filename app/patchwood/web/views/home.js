@@ -36,7 +36,7 @@ function links(items, link, advice) {
 }
 
 const datasetLink = (dataset) =>
-  h("a", { href: toDataset(dataset.name) }, h("b", dataset.name), hint(datasetSize(dataset)));
+  h("a", { href: toDataset(dataset.name) }, h("b", dataset.title ?? dataset.name), hint(datasetSize(dataset)));
 
 function modelLink({ name, versions, active_version }) {
   const accuracy = versions.find(({ version }) => version === active_version)?.quality.accuracy;
