@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import typer
 
-from patchwood.cli import classify, models, report, server, train
+from patchwood.cli import classify, migrate, models, report, server, train
 from patchwood.cli.exits import code_of
 from patchwood.cli.output import tell
 from patchwood.errors import PatchwoodError
@@ -35,6 +35,7 @@ _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
         models.promote,
         models.export,
         models.import_,
+        migrate.migrate,
     ),
 }
 for _panel, _commands in _PANELS.items():

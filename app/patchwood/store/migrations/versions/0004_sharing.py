@@ -8,13 +8,11 @@ down_revision = "0003"
 
 
 def upgrade() -> None:
-    for table, columns in (("identity", []), ("worker", [sa.Column("beats", sa.Integer, nullable=False)])):
-        op.create_table(
-            table,
-            sa.Column("id", sa.Uuid, primary_key=True),
-            sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
-            *columns,
-        )
+    op.create_table(
+        "identity",
+        sa.Column("id", sa.Uuid, primary_key=True),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+    )
     op.add_column("job", sa.Column("run", sa.Uuid))
     op.create_index("ix_job_status", "job", ["status"])
     op.add_column("discarded", sa.Column("collected_at", sa.DateTime(timezone=True)))
