@@ -1,6 +1,5 @@
 """The default model beside a DINOv2 linear probe: its accuracy, and how far its doubts and its report are right."""
 
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -60,7 +59,7 @@ def judge(model: Model, test: list[Example], strangers: list[Example], pool: Com
 def run_once(training: list[Example], test: list[Example], strangers: list[Example], pool: ComputePool) -> Any:
     model = fit(training, pool, method="auto")
     # `cascade: false` gives just this model, without its exit.
-    thorough = replace(model, stages=tuple(replace(stage, exit=None) for stage in model.stages))
+    thorough = model.without_exits()
     return judge(model, test, strangers, pool) | {
         "without_cascade": percent_right((answer.label for answer in predict(thorough, test, pool)), test),
         "peer": percent_right(Probe(training, pool).predict_cached(test, pool), test),

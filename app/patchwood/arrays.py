@@ -36,6 +36,35 @@ def unit_length(vectors: Floats) -> Floats:
     return cast(Floats, vectors / np.maximum(lengths, np.float32(1e-12)))
 
 
+def softmax(logits: Doubles) -> Doubles:
+    """Along the last axis. SciPy's would add a fifth of a second to a server's start."""
+    powers = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return cast(Doubles, powers / powers.sum(axis=-1, keepdims=True))
+
+
+def strips(length: int, size: int) -> list[slice]:
+    """Cut work into parts for the pool. Sums are rounded part by part, so `size` must not depend on its threads."""
+    return [slice(start, start + size) for start in range(0, length, size)]
+
+
+def as_floats(array: NDArray[np.float32 | np.float16]) -> Floats:
+    """`astype` for finite numbers, which NumPy widens one at a time."""
+    if array.dtype != np.float16:
+        return cast(Floats, array)
+    return _widen(np.require(array, requirements=["C", "W"]).reshape(-1).view(np.uint16)).reshape(array.shape)
+
+
+@kernel
+def _widen(halves: NDArray[np.uint16]) -> Floats:
+    bits = np.empty(len(halves), np.uint32)
+    for i in range(len(halves)):
+        bits[i] = (halves[i] & 0x8000) << 16 | (halves[i] & 0x7FFF) << 13
+    floats = bits.view(np.float32)
+    for i in range(len(floats)):
+        floats[i] *= np.float32(2.0**112)  # The exponents' biases differ by so much.
+    return floats
+
+
 def checked(arrays: Arrays, name: str, dtype: type, *shape: int | None, infinite: bool = False) -> NDArray[Any]:
     """Return a stored array, or raise ValueError. A length of None stands for any but zero."""
     array = arrays.get(name)

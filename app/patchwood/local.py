@@ -10,6 +10,7 @@ from threadpoolctl import ThreadpoolController
 from patchwood.client.batches import Result, classify_all, classify_one
 from patchwood.client.replies import Answer, Refusal
 from patchwood.client.sources import Source, file_of, name_of, unreadable
+from patchwood.compute import Demand
 from patchwood.errors import DamagedError, InvalidInputError, configured
 from patchwood.model.file import loads_foreign
 from patchwood.model.model import Model
@@ -39,6 +40,7 @@ class LocalModel:
 
     def __init__(self, model: Model, settings: Settings) -> None:
         self._model, self._settings = model, settings
+        self._demand = Demand(settings.threads)
 
     def __repr__(self) -> str:
         return f"<LocalModel of {len(self.labels)} classes on {self._model.card.features}>"
@@ -48,8 +50,8 @@ class LocalModel:
         return list(self._model.card.labels)
 
     def classify(self, picture: Source) -> Answer:
-        """Label one picture on the calling thread, or raise `InvalidInputError`."""
-        with _serial_blas():
+        """Label one picture on the calling thread, with idle cores' help, or raise `InvalidInputError`."""
+        with _serial_blas(), self._demand.joined():
             return classify_one(lambda files: list(map(self._answer, files)), picture)
 
     def classify_many(self, pictures: Source | Iterable[Source]) -> Iterator[Answer | Refusal]:
@@ -57,21 +59,21 @@ class LocalModel:
         return classify_all(self._answer_on_threads, pictures)
 
     def _answer_on_threads(self, files: list[File]) -> list[Result]:
-        with _serial_blas(), ThreadPoolExecutor(self._settings.threads) as pool:
+        with _serial_blas(), self._demand.joined(), ThreadPoolExecutor(self._settings.threads) as pool:
             return list(pool.map(self._answer, files))
 
     def _answer(self, file: File) -> Result:
         try:
-            with file.picture_bytes(self._settings.max_picture_bytes) as data:
-                return Answer(file=file.name, **dict(self._model.predict(data, self._settings.max_pixels)))
-        except InvalidInputError as error:
-            return Refusal(file=file.name, error=str(error))
+            result = self._model.predict_file(file, self._settings.max_picture_bytes, self._settings.max_pixels)
         except OSError as error:
-            return Refusal(file=file.name, error=unreadable(error))
+            result = unreadable(error)
+        if isinstance(result, str):
+            return Refusal(file=file.name, error=result)
+        return Answer(file=file.name, **dict(result))
 
 
 def load(source: Source, *, threads: int | None = None) -> LocalModel:
-    """Check and load an exported model, from its path or its bytes. `threads` are for `classify_many`."""
+    """Check and load an exported model, from its path or its bytes. `threads` bound the cores it uses."""
     settings = configured(Settings, threads=threads)
     PICTURE_MEMORY.size = settings.picture_memory_bytes
     try:

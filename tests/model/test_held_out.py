@@ -8,7 +8,7 @@ from patchwood.model.calibration import calibrate
 from patchwood.model.folds import make_folds
 from patchwood.model.held_out import ScoreTable
 from patchwood.model.recipe import Member
-from patchwood.model.report import Report
+from patchwood.model.report import Report, verdicts_on
 from patchwood.model.thresholds import find_exit, unknown_below
 from tests.helpers import example
 
@@ -98,7 +98,8 @@ def test_a_rare_class_s_groups_go_to_different_folds():
 
 def test_a_sample_of_a_large_class_counts_for_all_of_it():
     examples = [example(label, bytes(i)) for i, label in enumerate("a" * 10 + "b" * 10)]
-    report = Report.measure(examples, np.eye(2)[[0] * 9 + [1] * 6 + [0] * 5], list("ab"), "", [], {"a": 990, "b": 10})
+    verdicts = verdicts_on(examples, np.eye(2)[[0] * 9 + [1] * 6 + [0] * 5], list("ab"))
+    report = Report.measure(examples, verdicts, list("ab"), "", [], {"a": 990, "b": 10})
     assert (report.accuracy, report.classes["b"].precision) == pytest.approx((0.896, 5 / 104))
 
 
@@ -106,7 +107,7 @@ def test_the_report_counts_what_happened():
     examples = [example(label, bytes(i)) for i, label in enumerate("aaaaaaaabb")]
     probabilities = np.array([[0.9, 0.1, 0]] * 6 + [[0.4, 0.6, 0], [0.2, 0.8, 0], [0.3, 0.7, 0], [0.7, 0.3, 0]])
 
-    report = Report.measure(examples, probabilities, list("abc"), "somehow", [])
+    report = Report.measure(examples, verdicts_on(examples, probabilities, list("abc")), list("abc"), "somehow", [])
 
     assert (report.accuracy, report.balanced_accuracy) == (0.7, 0.625)
     assert report.interval == pytest.approx((0.397, 0.892), abs=1e-3)

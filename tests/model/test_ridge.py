@@ -19,7 +19,7 @@ def test_it_is_ridge_regression_with_balanced_classes(pool, landmarks, reference
 
     kept, coefficients = fit_ridge(
         lambda one: np.frombuffer(one.read(), np.float32),
-        lambda around: lambda others: others @ around.T,
+        lambda around: lambda others, first: others @ around[first:].T,
         landmarks,
         3,
         Training(examples, list("abc"), None, 0, pool, Progress()),

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from patchwood.arrays import Floats, Pixels, unit_length
+from patchwood.arrays import Floats, Pixels, as_floats, unit_length
 from patchwood.features import sift
 from patchwood.features.network import PATCH, Network
 from patchwood.pictures.decode import Mode
@@ -25,7 +25,7 @@ class Descriptors(NamedTuple):
     @property
     def patches(self) -> Floats:
         """(rows × columns, dimensions)"""
-        return np.asarray(self.grid, np.float32).reshape(-1, self.grid.shape[2])
+        return as_floats(self.grid).reshape(-1, self.grid.shape[2])
 
 
 class _Settings(BaseModel):

@@ -1,16 +1,18 @@
 """Whether two small grey pictures show the same thing: mirrored, turned, moved, zoomed or lit differently."""
 
-from collections.abc import Iterator
+from typing import Any
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from patchwood.arrays import Floats, unit_length
+from patchwood.arrays import Counts, Floats, kernel, unit_length
 
 SIDE = 32
 
 _OUTLINE_SIDE = 12
 _BORDER = 3
+_TREES, _LEAF = 4, 512
 # Pictures that vary less have no detail to align, and only their shade to compare.
 _FLAT = 0.01
 _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 1e-3)
@@ -22,7 +24,7 @@ def outline(picture: Floats) -> Floats:
     return unit_length((coarse - coarse.mean()).astype(np.float32).ravel()).reshape(coarse.shape)
 
 
-def poses(square: Floats) -> Floats:
+def poses(square: NDArray[Any]) -> NDArray[Any]:
     """Return (8, side, side): every quarter turn, mirrored and not."""
     turned = np.stack([square, square.T])
     return np.concatenate([turned, turned[:, ::-1], turned[:, :, ::-1], turned[:, ::-1, ::-1]])
@@ -30,20 +32,52 @@ def poses(square: Floats) -> Floats:
 
 def closeness(outlines: Floats, other: Floats) -> Floats:
     """Return (8, n): the correlation of each pose of the `other` outline with each of n outlines."""
-    return poses(other).reshape(8, -1) @ outlines.reshape(len(outlines), -1).T
+    return np.asarray(poses(other).reshape(8, -1) @ outlines.reshape(len(outlines), -1).T)
 
 
-def likeliest_pairs(outlines: Floats) -> Iterator[tuple[int, int]]:
-    """The n − 1 pairs of the closest spanning tree, by Prim's algorithm. Any run of like pictures is linked in it."""
-    is_outside = np.ones(len(outlines), bool)
-    best, partner, newest = np.full(len(outlines), -np.inf), np.zeros(len(outlines), int), 0
-    for _ in range(len(outlines) - 1):
+def neighbourhoods(outlines: Floats) -> list[Counts]:
+    """Overlapping sets of indices, of bounded size, so that two like outlines almost surely share one.
+
+    They are the leaves of random projection trees, on features that no pose changes.
+    """
+    everything = np.arange(len(outlines))
+    if len(outlines) <= _TREES * _LEAF:
+        return [everything]
+    waves = np.cos(np.pi / _OUTLINE_SIDE * np.outer(range(_OUTLINE_SIDE), np.arange(_OUTLINE_SIDE) + 0.5), dtype="f4")
+    spectra = np.abs(waves @ outlines @ waves.T)
+    features, random = (spectra + spectra.swapaxes(1, 2)).reshape(len(outlines), -1), np.random.default_rng(0)
+
+    def leaves(members: Counts) -> list[Counts]:
+        if len(members) <= _LEAF:
+            return [members]
+        first, second = features[random.choice(members, 2, replace=False)]
+        ordered = members[np.argsort(features[members] @ (first - second), kind="stable")]
+        return [leaf for half in np.array_split(ordered, 2) for leaf in leaves(half)]
+
+    return [leaf for _ in range(_TREES) for leaf in leaves(everything)]
+
+
+def likeliest_pairs(outlines: Floats) -> list[tuple[float, int, int]]:
+    """The n − 1 pairs of the closest spanning tree, each after its closeness. It links any run of like pictures."""
+    flat, table = outlines.reshape(len(outlines), -1), np.full((len(outlines),) * 2, -np.inf, np.float32)
+    for order in poses(np.arange(flat.shape[1]).reshape(outlines.shape[1:])):
+        np.maximum(table, flat[:, order.ravel()] @ flat.T, out=table)
+    partners = _prim(table).tolist()
+    return [(float(table[partner, i]), partner, i) for i, partner in enumerate(partners) if i]
+
+
+@kernel
+def _prim(closeness: Floats) -> Counts:
+    """Each point's partner on its way to the first, by Prim's algorithm."""
+    count, newest = len(closeness), 0
+    is_outside, best, partners = np.ones(count, np.bool_), np.full(count, -np.inf), np.zeros(count, np.int64)
+    for _ in range(count - 1):
         is_outside[newest], best[newest] = False, -np.inf
-        own = closeness(outlines, outlines[newest]).max(axis=0)
-        closer = is_outside & (own > best)
-        best[closer], partner[closer] = own[closer], newest
+        for i in range(count):
+            if is_outside[i] and closeness[newest, i] > best[i]:
+                best[i], partners[i] = closeness[newest, i], newest
         newest = int(best.argmax())
-        yield int(partner[newest]), newest
+    return partners
 
 
 def difference(first: Floats, second: Floats, first_outline: Floats, second_outline: Floats) -> float:

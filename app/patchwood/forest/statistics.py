@@ -25,10 +25,11 @@ class Statistics:
         """Count (n, dimensions) patches of one class, which reached the (trees, n) leaves."""
         _accumulate(patches, leaves, self.counts[label], self.moments[label])
 
-    def merge(self, label: int, part: Self) -> None:
-        """Add one-class statistics to those of `label`."""
-        self.counts[label] += part.counts[0]
-        self.moments[label] += part.moments[0]
+    def merge(self, label: int, part: Self, sign: int = 1) -> None:
+        """Add one-class statistics to those of `label`, or with a `sign` of −1 take them away."""
+        combine = np.add if sign > 0 else np.subtract
+        combine(self.counts[label], part.counts[0], out=self.counts[label])
+        combine(self.moments[label], part.moments[0], out=self.moments[label])
 
 
 @kernel

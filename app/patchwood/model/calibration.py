@@ -15,9 +15,8 @@ from collections.abc import Sequence
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat
-from scipy.special import softmax
 
-from patchwood.arrays import Doubles
+from patchwood.arrays import Doubles, softmax
 from patchwood.model.folds import count_units
 from patchwood.model.held_out import ScoreTable
 from patchwood.model.recipe import Member
@@ -43,7 +42,7 @@ class Calibration(BaseModel):
     def probabilities(self, scores: Doubles, sizes: Doubles) -> Doubles:
         """Take (…, scorers, classes) scores, of which later stages' are ignored, and the model's (…, classes) sizes."""
         logits = np.asarray(self.weights) @ scores[..., : len(self.weights), :] + self.allowance / sizes**0.25
-        return np.asarray((1 - self.doubt) * softmax(logits, axis=-1) + self.doubt / scores.shape[-1])
+        return np.asarray((1 - self.doubt) * softmax(logits) + self.doubt / scores.shape[-1])
 
 
 def calibrate(members: Sequence[Member], held_out: ScoreTable, seen: ScoreTable) -> Calibration:
@@ -73,7 +72,7 @@ def calibrate(members: Sequence[Member], held_out: ScoreTable, seen: ScoreTable)
         return np.asarray(sharpness * np.append(mix, allowance + point[1] * _ALLOWANCE_SPREAD))
 
     def loss(point: Doubles) -> float:
-        chances = (1 - doubt) * softmax(np.tensordot(factors(point), terms, 1), axis=1)[right] + doubt / classes
+        chances = (1 - doubt) * softmax(np.tensordot(factors(point), terms, 1))[right] + doubt / classes
         return float(point @ point / 2 - weights @ np.log(chances))
 
     best = np.zeros(2 + count)

@@ -1,7 +1,7 @@
 """Bursts, video frames and augmented copies. Held out one at a time, they would make a model look better than it is."""
 
 from dataclasses import replace
-from itertools import compress
+from itertools import chain, compress
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +22,7 @@ _SHARE_OF_GAP = 0.5
 # A longer run that is most of its class is cut in parts: held out whole, it would leave too little to learn from.
 _MOST_OF_CLASS, _PARTS = 2 / 3, 5
 _MOST_RIVALS = 4000
+_BATCH = 16
 
 
 class Grouping(NamedTuple):
@@ -54,13 +55,10 @@ def _find_links(classes: Counts, training: Training) -> list[tuple[float, int, i
     def picture(i: int) -> Floats:
         return examples[i].describe(THUMBNAIL).views.reshape(likeness.SIDE, likeness.SIDE)
 
-    outlines = np.stack(list(training.during(0, 0.2).each(lambda i: likeness.outline(picture(i)), range(len(classes)))))
+    drawn = training.during(0, 0.2).each(lambda i: likeness.outline(picture(i)), range(len(classes)), _BATCH)
+    outlines = np.stack(list(drawn))
     rivals = np.random.default_rng(0).permutation(len(classes))[:_MOST_RIVALS]
     rival_outlines = outlines[rivals]
-
-    def pairs_in(label: int) -> list[tuple[int, int]]:
-        own = np.flatnonzero(classes == label)
-        return [(own[first], own[second]) for first, second in likeness.likeliest_pairs(outlines[own])]
 
     def differ(first: int, second: int) -> float:
         return likeness.difference(picture(first), picture(second), outlines[first], outlines[second])
@@ -75,6 +73,19 @@ def _find_links(classes: Counts, training: Training) -> list[tuple[float, int, i
         gap = differ(first, rival) if classes[rival] != classes[first] else 1
         return difference if difference < _SHARE_OF_GAP * gap else None
 
-    pairs = [pair for own in training.during(0.2, 0.3).each(pairs_in, range(len(training.labels))) for pair in own]
-    measured = zip(training.during(0.3, 1).each(measure, pairs), pairs, strict=True)
+    pairs = _likeliest_pairs(outlines, classes, training.during(0.2, 0.3))
+    measured = zip(training.during(0.3, 1).each(measure, pairs, _BATCH), pairs, strict=True)
     return [(difference, *pair) for difference, pair in measured if difference is not None]
+
+
+def _likeliest_pairs(outlines: Floats, classes: Counts, training: Training) -> list[tuple[int, int]]:
+    """Each class's closest spanning tree, joined from those of its neighbourhoods by Kruskal's algorithm."""
+
+    def pairs_in(own: Counts) -> list[tuple[float, int, int]]:
+        indices = own.tolist()
+        return [(-closeness, indices[i], indices[j]) for closeness, i, j in likeness.likeliest_pairs(outlines[own])]
+
+    by_class = (np.flatnonzero(classes == label) for label in range(len(training.labels)))
+    neighbourhoods = [own[near] for own in by_class for near in likeness.neighbourhoods(outlines[own])]
+    joined = DisjointSet(range(len(classes)))
+    return [(i, j) for _, i, j in sorted(chain(*training.each(pairs_in, neighbourhoods))) if joined.merge(i, j)]

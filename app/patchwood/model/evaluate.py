@@ -6,7 +6,7 @@ from patchwood.compute import ComputePool
 from patchwood.model.examples import Examples, fingerprints
 from patchwood.model.model import Model
 from patchwood.model.progress import Progress
-from patchwood.model.report import Report, name_classes
+from patchwood.model.report import Report, name_classes, verdicts_on
 
 
 def evaluate(model: Model, examples: Examples, source: str, pool: ComputePool, progress: Progress) -> Report:
@@ -22,4 +22,4 @@ def evaluate(model: Model, examples: Examples, source: str, pool: ComputePool, p
         warnings.append(
             f"the model was trained on {seen} of these pictures or on copies of them, so the figures flatter it"
         )
-    return Report.measure(known, probabilities, labels, source, warnings)
+    return Report.measure(known, verdicts_on(known, probabilities, labels), labels, source, warnings)

@@ -2,7 +2,6 @@
 
 import cv2
 import numpy as np
-from scipy.special import logsumexp
 
 from patchwood.arrays import Floats, Pixels
 from patchwood.features.extractors import Descriptors, Extractor, Sift
@@ -19,7 +18,7 @@ def patch_evidence(forest: Forest, descriptors: Descriptors, label: int) -> Floa
     densities = forest.score(descriptors).evidence
     assert densities is not None
     others = np.delete(densities, label, axis=0)
-    return np.asarray(densities[label] - logsumexp(others, axis=0, b=1 / len(others)), np.float32)
+    return np.asarray(densities[label] - np.logaddexp.reduce(others) + np.log(len(others)), np.float32)
 
 
 def draw_evidence(pixels: Pixels, evidence: Floats, extractor: Extractor) -> Pixels:

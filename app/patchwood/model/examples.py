@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 import safetensors.numpy
 
-from patchwood.arrays import Arrays, Counts, Floats, Pixels
+from patchwood.arrays import Counts, Pixels
 from patchwood.features.extractors import Descriptors, Extractor
 from patchwood.pictures.decode import Mode, decode
 from patchwood.pictures.layout import Split
@@ -55,23 +55,15 @@ class Example:
         describe = describer(self.read)
 
         def recall(extractor: Extractor) -> Descriptors:
-            return Descriptors(**self._recall(extractor, "", lambda: describe(extractor)._asdict()))
+            if extractor.cache_key is None:
+                return describe(extractor)
+            key = f"{self.digest}-{extractor.cache_key}"
+            if stored := self.cache.get(key):
+                return Descriptors(**safetensors.numpy.load(stored))
+            self.cache[key] = safetensors.numpy.save(describe(extractor)._asdict())
+            return describe(extractor)
 
         return [recall(extractor) for extractor in extractors]
-
-    def views(self, extractor: Extractor) -> Floats:
-        """They are also kept apart from the patches, which take far longer to read."""
-        return self._recall(extractor, "-views", lambda: {"views": self.describe(extractor).views})["views"]
-
-    def _recall(self, extractor: Extractor, part: str, compute: Callable[[], Arrays]) -> Arrays:
-        if extractor.cache_key is None:
-            return compute()
-        key = f"{self.digest}-{extractor.cache_key}{part}"
-        if stored := self.cache.get(key):
-            return safetensors.numpy.load(stored)
-        arrays = compute()
-        self.cache[key] = safetensors.numpy.save(dict(arrays))
-        return arrays
 
 
 Examples = Sequence[Example]

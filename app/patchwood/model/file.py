@@ -1,7 +1,6 @@
 """The model file: safetensors, with one JSON document as its metadata. docs/model-format.md describes it."""
 
 import json
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -60,20 +59,13 @@ class _Document(_Entry):
 
 
 def dumps(model: Model) -> bytes:
-    document = _Document(
-        format=FORMAT,
-        card=model.card,
-        stages=[_entry(stage) for stage in model.stages],
-        unknown_below=model.unknown_below,
-        report=model.report,
-    )
     parts = {
         f"{s}.{i}": scorer.to_arrays() for s, stage in enumerate(model.stages) for i, scorer in enumerate(stage.scorers)
     }
     if model.network:
         parts[_NETWORK] = model.network.weights
     arrays = {f"{prefix}.{name}": array for prefix, own in parts.items() for name, array in own.items()}
-    return safetensors.numpy.save(arrays | {_SEEN: model.seen}, {_KEY: document.model_dump_json()})
+    return safetensors.numpy.save(arrays | {_SEEN: model.seen}, {_KEY: _write_document(model)})
 
 
 def loads(data: bytes) -> Model:
@@ -101,15 +93,14 @@ def loads(data: bytes) -> Model:
 def loads_foreign(data: bytes) -> Model:
     """Load a file that someone else may have made. It must also have clean labels, and give a usable answer."""
     model = loads(data)
-    thorough = replace(model, stages=tuple(replace(stage, exit=None) for stage in model.stages))
     try:
         if any(clean_label(label) != label for label in model.card.labels):
             raise ValueError("a label is not in NFC, or has spaces around it")
         if list(model.report.classes) != model.card.labels:
             raise ValueError("its report is about other labels")
-        dumps(model)  # Text that cannot be written again would break the replies that show it.
+        _write_document(model)  # Text that cannot be written again would break the replies that show it.
         with np.errstate(all="ignore"):
-            if not np.isfinite(thorough.predict(noise_picture(0)).confidence):
+            if not np.isfinite(model.without_exits().predict(noise_picture(0)).confidence):
                 raise ValueError("its numbers are too large to compute with")
     except Exception as error:  # Whatever stops this trial would stop every request.
         raise DamagedError(f"the model file cannot be used: {error}") from error
@@ -118,6 +109,13 @@ def loads_foreign(data: bytes) -> Model:
 
 def noise_picture(seed: int) -> bytes:
     return f"P5 {_NOISE_SIDE} {_NOISE_SIDE} 255 ".encode() + np.random.default_rng(seed).bytes(_NOISE_SIDE**2)
+
+
+def _write_document(model: Model) -> str:
+    stages = [_entry(stage) for stage in model.stages]
+    return _Document(
+        format=FORMAT, card=model.card, stages=stages, unknown_below=model.unknown_below, report=model.report
+    ).model_dump_json()
 
 
 def _read_document(data: bytes) -> _Document:

@@ -10,11 +10,11 @@ from pydantic import BaseModel, ConfigDict, Field
 from patchwood.arrays import Arrays, Floats, checked
 from patchwood.features.extractors import Descriptors, Extractor
 from patchwood.forest.fisher import FisherCode
-from patchwood.model.examples import Example, Examples
+from patchwood.model.examples import Example
 from patchwood.model.forest import Forest, stored_trees
 from patchwood.model.patch_space import PatchSpace
-from patchwood.model.ridge import fit_ridge
-from patchwood.model.scorer import Scores, Training
+from patchwood.model.ridge import Kernel, fit_ridge
+from patchwood.model.scorer import Scorer, Scores, Training
 
 
 class FisherHeadParams(BaseModel):
@@ -27,7 +27,7 @@ class FisherHeadParams(BaseModel):
 
 
 @dataclass(frozen=True)
-class FisherHead:
+class FisherHead(Scorer):
     """It is fitted after a forest, and keeps its own copy of what it takes from that."""
 
     kind: ClassVar[str] = "fisher head"
@@ -45,13 +45,11 @@ class FisherHead:
         def encode(example: Example) -> Floats:
             return code(forest.space(example.describe(training.extractor)))
 
-        landmarks, coefficients = fit_ridge(
-            encode, lambda around: lambda vectors: vectors @ around.T, params.landmarks, params.penalty, training
-        )
-        return cls(params, forest.space, code, coefficients.T @ landmarks)
+        def linear(landmarks: Floats) -> Kernel:
+            return lambda vectors, first: vectors @ landmarks[first:].T
 
-    def refit(self, training: Training, added: Examples) -> Self:
-        return self.fit(self.params, training)
+        landmarks, coefficients = fit_ridge(encode, linear, params.landmarks, params.penalty, training)
+        return cls(params, forest.space, code, coefficients.T @ landmarks)
 
     @property
     def nbytes(self) -> int:

@@ -1,12 +1,13 @@
 """The density forest as a scorer."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import InitVar, dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from patchwood.arrays import Arrays, checked
+from patchwood.compute import Mapper
 from patchwood.features.extractors import Descriptors, Extractor
 from patchwood.forest.estimate import Prior, leaf_gaussians, leaf_probabilities, pooled_gaussians
 from patchwood.forest.overlap import LeafOverlap
@@ -15,14 +16,14 @@ from patchwood.forest.statistics import Statistics
 from patchwood.forest.tables import Tables, table_bytes
 from patchwood.forest.trees import Trees
 from patchwood.model.examples import Examples
-from patchwood.model.forest_fit import gather_statistics, partition_space
+from patchwood.model.forest_fit import gather_statistics, is_barely_sampled, partition_space
 from patchwood.model.forest_params import MODEL_BUDGET, MOST_DESCENTS, ForestParams
 from patchwood.model.patch_space import PatchSpace
-from patchwood.model.scorer import Scores, Training
+from patchwood.model.scorer import Scorer, Scores, Training
 
 
 @dataclass
-class Forest:
+class Forest(Scorer):
     """Scores a class by the mean log-density of the picture's patches, whose maximum is eq. 5.1's decision."""
 
     kind: ClassVar[str] = "forest"
@@ -31,33 +32,58 @@ class Forest:
     space: PatchSpace
     trees: Trees
     statistics: Statistics
+    each: InitVar[Mapper] = map
 
-    def __post_init__(self) -> None:
+    def __post_init__(self, each: Mapper) -> None:
         counts, moments = self.statistics.counts, self.statistics.moments
         is_histogram = self.params.estimator == "histogram"
         self._overlap = LeafOverlap(counts)
         self._tables = Tables.empty(len(counts), self.trees, 0 if is_histogram else self.space.dimensions)
-        for tree, is_split in enumerate(self.trees.is_split):
+
+        def derive(tree: int) -> None:
             if is_histogram:
                 self._tables.set_probabilities(tree, leaf_probabilities(counts[:, tree]))
-                continue
-            gaussians = leaf_gaussians(is_split, counts[:, tree], moments[:, tree], self.prior)
+                return
+            own = self.trees.is_split[tree], counts[:, tree], moments[:, tree], self.prior
+            gaussians = leaf_gaussians(*own)
             if self.params.variances == "shared":
-                gaussians[:, :, 1] = pooled_gaussians(is_split, counts[:, tree], moments[:, tree], self.prior)[:, 1]
+                gaussians[:, :, 1] = pooled_gaussians(*own)[:, 1]
             self._tables.set_gaussians(tree, gaussians)
+
+        list(each(derive, range(self.trees.count)))
 
     @classmethod
     def fit(cls, params: ForestParams, training: Training) -> Self:
         space, trees = partition_space(params, training.during(0, 0.35))
         statistics = Statistics.empty(len(training.labels), trees, space.dimensions)
-        gather_statistics(space, trees, statistics, training.during(0.35, 1))
-        return cls(params, space, trees, statistics)
+        return cls._learn(params, space, trees, statistics, training.during(0.35, 1))
 
     def refit(self, training: Training, added: Examples) -> Self:
         """The trees stay, since they come from a bounded sample anyway, and the statistics add up."""
-        gather_statistics(self.space, self.trees, self.statistics, replace(training, examples=added))
         del self._tables
-        return replace(self)
+        return self._learn(self.params, self.space, self.trees, self.statistics, replace(training, examples=added))
+
+    def without(self, training: Training, removed: Examples) -> Self:
+        """Trees that have seen little of each class stay, and the statistics are taken away again."""
+        if not is_barely_sampled(self.params, training):
+            return self.fit(self.params, training)
+        statistics = Statistics(self.statistics.counts.copy(), self.statistics.moments.copy())
+        return self._learn(self.params, self.space, self.trees, statistics, replace(training, examples=removed), -1)
+
+    @classmethod
+    def _learn(
+        cls,
+        params: ForestParams,
+        space: PatchSpace,
+        trees: Trees,
+        statistics: Statistics,
+        training: Training,
+        sign: int = 1,
+    ) -> Self:
+        training = training.during(0, 1, "estimating densities")
+        for label, part in gather_statistics(space, trees, training.during(0, 0.95)):
+            statistics.merge(label, part, sign)
+        return cls(params, space, trees, statistics, training.during(0.95, 1).each)
 
     @property
     def prior(self) -> Prior:

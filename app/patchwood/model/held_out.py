@@ -7,11 +7,14 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from patchwood.arrays import Counts, Doubles
+from patchwood.arrays import Counts, Doubles, strips
 from patchwood.model.examples import Example, Examples
 from patchwood.model.folds import make_folds
 from patchwood.model.recipe import Fitted, Recipe
-from patchwood.model.scorer import Scores, Training, familiarity_of
+from patchwood.model.scorer import Training, familiarity_of
+
+# Pictures are scored together, as far as their descriptors stay small.
+_BATCH, _BATCH_PATCHES = 24, 8000
 
 
 class ScoreTable(NamedTuple):
@@ -40,15 +43,17 @@ class ScoreTable(NamedTuple):
 def score_examples(recipe: Recipe, fitted: Fitted, examples: Examples, training: Training) -> ScoreTable:
     """Score the examples with every scorer that `training` made."""
 
-    def score(example: Example) -> list[list[Scores]]:
-        described = zip(fitted, example.describe_all(recipe.extractors), strict=True)
-        return [[scorer.score(descriptors) for scorer in scorers] for scorers, descriptors in described]
-
     scores = np.empty((len(examples), len(recipe.members), len(training.labels)))
     familiarity = np.empty((len(examples), len(fitted)))
-    for i, stages in enumerate(training.each(score, examples)):
-        scores[i] = [own.classes for stage in stages for own in stage]
-        familiarity[i] = [familiarity_of(stage) for stage in stages]
+
+    def score(rows: slice) -> None:
+        described = zip(*(example.describe_all(recipe.extractors) for example in examples[rows]), strict=True)
+        stages = [[one.score_all(own) for one in scorers] for scorers, own in zip(fitted, described, strict=True)]
+        scores[rows] = np.swapaxes([[own.classes for own in by_one] for stage in stages for by_one in stage], 0, 1)
+        familiarity[rows] = np.transpose([list(map(familiarity_of, zip(*stage, strict=True))) for stage in stages])
+
+    patches = sum(extractor.patches for extractor in recipe.extractors)
+    training.do_each(score, strips(len(examples), min(_BATCH, 1 + _BATCH_PATCHES // (1 + patches))))
     sizes = np.ones((len(examples), 1)) * np.bincount(training.classes_of(training.examples))
     return ScoreTable(examples, scores, familiarity, training.classes_of(examples), sizes)
 
@@ -60,23 +65,25 @@ def fit_and_cross_validate(recipe: Recipe, training: Training) -> tuple[Fitted, 
     if len(folds) == 1 < len(every_fold):
         # With so many pictures, the fold's scorers lack little.
         ((fold, scored),) = folds
-        fitted, table = _hold_out(recipe, fold, scored, training.during(0, 0.75))
-        return recipe.fit(training.during(0.75, 1), fitted, fold), table
+        rest = _less(training, fold)
+        fitted = recipe.fit(rest.during(0, 0.6))
+        table = score_examples(recipe, fitted, scored, rest.during(0.6, 0.75, "validating"))
+        return recipe.refit(fitted, training.during(0.75, 1), fold), table
 
     span = 1 / (len(folds) + 1)
-    tables = [
-        _hold_out(recipe, fold, scored, training.during(number * span, (number + 1) * span, "cross-validating"))[1]
-        for number, (fold, scored) in enumerate(folds)
-    ]
-    fitted = recipe.fit(training.during(1 - span, 1))
+    fitted = recipe.fit(training.during(0, span))
+
+    def hold_out(number: int, fold: Examples, scored: Examples) -> ScoreTable:
+        rest = _less(training, fold).during(number * span, (number + 1) * span, "cross-validating")
+        return score_examples(recipe, recipe.without(fitted, rest.during(0, 0.8), fold), scored, rest.during(0.8, 1))
+
+    tables = [hold_out(number, *pair) for number, pair in enumerate(folds, start=1)]
     return fitted, ScoreTable.join(tables) if tables else score_examples(recipe, fitted, [], training)
 
 
-def _hold_out(recipe: Recipe, fold: Examples, scored: Examples, training: Training) -> tuple[Fitted, ScoreTable]:
+def _less(training: Training, fold: Examples) -> Training:
     held = {example.digest for example in fold}
-    rest = replace(training, examples=[example for example in training.examples if example.digest not in held])
-    fitted = recipe.fit(rest.during(0, 0.8))
-    return fitted, score_examples(recipe, fitted, scored, rest.during(0.8, 1, "validating"))
+    return replace(training, examples=[example for example in training.examples if example.digest not in held])
 
 
 def _enough_of(folds: list[list[Example]], enough: int) -> Iterator[tuple[Examples, Examples]]:

@@ -1,6 +1,6 @@
 """A discriminative head on views of the whole picture: ridge regression with a Gaussian kernel."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -9,10 +9,9 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt
 
 from patchwood.arrays import Arrays, Floats, checked
 from patchwood.features.extractors import Descriptors, Extractor
-from patchwood.model.examples import Examples
 from patchwood.model.folds import LONGEST_BURST, count_units
 from patchwood.model.ridge import fit_ridge
-from patchwood.model.scorer import Scores, Training
+from patchwood.model.scorer import Scorer, Scores, Training
 
 # Familiarity is the mean cosine to so many distinct pictures, since one alone may be alike by chance.
 _NEIGHBOURS = 3
@@ -38,11 +37,11 @@ class _GaussianKernel:
         self._scale = 1 / np.sqrt(spread * len(spread))
         self._points, self._halves = self._place(landmarks)
 
-    def __call__(self, vectors: Floats) -> Floats:
+    def __call__(self, vectors: Floats, first: int = 0) -> Floats:
         points, halves = self._place(vectors)
-        exponents: Floats = points @ self._points.T
+        exponents: Floats = points @ self._points[first:].T
         exponents -= halves[:, None]
-        exponents -= self._halves
+        exponents -= self._halves[first:]
         np.exp(exponents, out=exponents)
         return exponents
 
@@ -52,7 +51,7 @@ class _GaussianKernel:
 
 
 @dataclass
-class KernelHead:
+class KernelHead(Scorer):
     kind: ClassVar[str] = "kernel head"
 
     params: KernelHeadParams
@@ -65,7 +64,7 @@ class KernelHead:
     @classmethod
     def fit(cls, params: KernelHeadParams, training: Training) -> Self:
         landmarks, coefficients = fit_ridge(
-            lambda example: example.views(training.extractor)[params.views],
+            lambda example: training.views(example)[params.views],
             _GaussianKernel,
             params.landmarks,
             params.penalty,
@@ -76,17 +75,19 @@ class KernelHead:
             params.model_copy(update={"neighbours": round(_NEIGHBOURS * float(frames))}), landmarks, coefficients
         )
 
-    def refit(self, training: Training, added: Examples) -> Self:
-        return self.fit(self.params, training)
-
     @property
     def nbytes(self) -> int:
         return 2 * self.landmarks.nbytes + self.coefficients.nbytes
 
     def score(self, descriptors: Descriptors) -> Scores:
-        views = descriptors.views[self.params.views]
-        nearest = np.sort(self.landmarks[:, 0] @ views[0])[-self.params.neighbours :]
-        return Scores((self._kernel(views[None])[0] @ self.coefficients).astype(np.float64), float(nearest.mean()))
+        return self.score_all([descriptors])[0]
+
+    def score_all(self, pictures: Sequence[Descriptors]) -> list[Scores]:
+        """Reading the landmarks takes longer than the arithmetic, and these pictures share one reading."""
+        views = np.stack([descriptors.views[self.params.views] for descriptors in pictures])
+        nearest = np.sort(views[:, 0] @ self.landmarks[:, 0].T)[:, -self.params.neighbours :]
+        classes = (self._kernel(views) @ self.coefficients).astype(np.float64)
+        return list(map(Scores, classes, nearest.mean(axis=1).tolist()))
 
     def to_arrays(self) -> Arrays:
         return {"landmarks": self.landmarks, "coefficients": self.coefficients}

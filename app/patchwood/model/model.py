@@ -1,13 +1,14 @@
 """A trained model, and a picture's road through it: decode, describe, score, answer."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Annotated
+from dataclasses import dataclass, replace
+from typing import Annotated, Self
 
 import numpy as np
 from pydantic import BaseModel, Field, FiniteFloat
 
 from patchwood.arrays import Counts
+from patchwood.errors import InvalidInputError
 from patchwood.features.extractors import Descriptors, Dinov2, Extractor
 from patchwood.features.network import Network
 from patchwood.model.calibration import Calibration
@@ -15,6 +16,7 @@ from patchwood.model.examples import describer
 from patchwood.model.report import Quality, Report
 from patchwood.model.scorer import Scorer, Scores, familiarity_of
 from patchwood.model.thresholds import Exit
+from patchwood.pictures.files import File
 
 
 class Card(BaseModel):
@@ -72,6 +74,18 @@ class Model:
     def nbytes(self) -> int:
         own = sum(scorer.nbytes for stage in self.stages for scorer in stage.scorers)
         return own + (self.network.nbytes if self.network else 0)
+
+    def without_exits(self) -> Self:
+        """The same model, but every picture goes through every stage."""
+        return replace(self, stages=tuple(replace(stage, exit=None) for stage in self.stages))
+
+    def predict_file(self, file: File, max_bytes: int, max_pixels: int) -> Prediction | str:
+        """A bad file must not stop the others of its batch, so what is wrong with it is returned."""
+        try:
+            with file.picture_bytes(max_bytes) as data:
+                return self.predict(data, max_pixels)
+        except InvalidInputError as error:
+            return str(error)
 
     def predict(self, data: bytes, max_pixels: int | None = None) -> Prediction:
         return self.answer(describer(lambda: data, max_pixels))

@@ -19,9 +19,12 @@ class Progress:
     def part(self, start: float, end: float, stage: str | None = None) -> "Progress":
         return Progress(self.report, self._at(start), self._at(end), self.stage or stage)
 
+    def tell(self, fraction: float) -> None:
+        self.report(self._at(fraction), self.stage or "working")
+
     def track(self, items: Iterable[Item], total: int) -> Iterator[Item]:
         for done, item in enumerate(items, start=1):
-            self.report(self._at(done / total), self.stage or "working")
+            self.tell(done / total)
             yield item
 
     def _at(self, fraction: float) -> float:

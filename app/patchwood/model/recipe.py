@@ -1,7 +1,8 @@
 """A method with every default resolved: what to fit, and how to check it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel
@@ -43,15 +44,27 @@ class Recipe(NamedTuple):
     def members(self) -> list[Member]:
         return [member for stage in self.stages for member in stage.members]
 
-    def fit(self, training: Training, earlier: Fitted | None = None, added: Examples = ()) -> Fitted:
-        """Fit every scorer, or bring `earlier` ones up to date that lack only the `added` pictures."""
+    def fit(self, training: Training) -> Fitted:
+        return self._each_member(training, lambda member, _, part: member.scorer.fit(member.params, part))
+
+    def refit(self, fitted: Fitted, training: Training, added: Examples) -> Fitted:
+        """Bring scorers up to date that lack only the `added` pictures."""
+        scorers = list(chain(*fitted))
+        return self._each_member(training, lambda _, i, part: scorers[i].refit(part, added))
+
+    def without(self, fitted: Fitted, training: Training, removed: Examples) -> Fitted:
+        """Scorers of `training`, from ones that also know the `removed` pictures."""
+        scorers = list(chain(*fitted))
+        return self._each_member(training, lambda _, i, part: scorers[i].without(part, removed))
+
+    def _each_member(self, training: Training, make: Callable[[Member, int, Training], Scorer]) -> Fitted:
         fitted: Fitted = []
         done, count = 0, len(self.members)
-        for s, stage in enumerate(self.stages):
+        for stage in self.stages:
             scorers: tuple[Scorer, ...] = ()
-            for i, member in enumerate(stage.members):
-                part = training.during(done / count, (done := done + 1) / count)
-                part = replace(part, extractor=stage.extractor, fitted=scorers)
-                scorers += (earlier[s][i].refit(part, added) if earlier else member.scorer.fit(member.params, part),)
+            for member in stage.members:
+                part = training.during(done / count, (done + 1) / count)
+                scorers += (make(member, done, replace(part, extractor=stage.extractor, fitted=scorers)),)
+                done += 1
             fitted.append(scorers)
         return fitted

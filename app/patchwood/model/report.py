@@ -1,7 +1,7 @@
 """How well a model does on pictures that it was not trained on."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Self
 
 import numpy as np
@@ -50,9 +50,9 @@ class Verdict(BaseModel):
 
 
 def verdicts_on(examples: Examples, probabilities: Doubles, labels: list[str]) -> list[Verdict]:
-    """Take the (pictures, classes) probabilities that the examples were given. The least likely label comes first."""
+    """Take the (pictures, classes) probabilities that the examples were given."""
     index = {label: i for i, label in enumerate(labels)}
-    verdicts = (
+    return [
         Verdict(
             id=example.digest,
             label=example.label,
@@ -61,7 +61,11 @@ def verdicts_on(examples: Examples, probabilities: Doubles, labels: list[str]) -
             label_probability=own[index[example.label]],
         )
         for example, own in zip(examples, probabilities, strict=True)
-    )
+    ]
+
+
+def by_suspicion(verdicts: Iterable[Verdict]) -> list[Verdict]:
+    """The least likely label comes first."""
     return sorted(verdicts, key=lambda verdict: verdict.label_probability)
 
 
@@ -78,14 +82,13 @@ class Report(Quality):
     def measure(
         cls,
         examples: Examples,
-        probabilities: Doubles,
+        verdicts: list[Verdict],
         labels: list[str],
         validation: str,
         warnings: list[str],
         sizes: Mapping[str, int] | None = None,
     ) -> Self:
         """If the examples are only some of each class, `sizes` give the classes their true proportions."""
-        verdicts = verdicts_on(examples, probabilities, labels)
         mistakes = [verdict for verdict in verdicts if verdict.predicted != verdict.label]
         confusion: dict[str, Counter[str]] = {label: Counter() for label in labels}
         for verdict in verdicts:
@@ -117,7 +120,7 @@ class Report(Quality):
             classes=classes,
             confusion={label: dict(row) for label, row in confusion.items()},
             mistakes=sorted(mistakes, key=lambda mistake: -mistake.confidence),
-            suspects=verdicts,
+            suspects=by_suspicion(verdicts),
         )
 
     def with_files(self, names: Mapping[str, str]) -> Self:

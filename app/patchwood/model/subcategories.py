@@ -1,16 +1,17 @@
 """Sub-category classifiers as a scorer."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from patchwood.arrays import Arrays, Floats, checked
 from patchwood.features.extractors import Descriptors, Extractor
+from patchwood.model.bags import Bags
 from patchwood.model.examples import Example, Examples, by_class, spread_over_classes
-from patchwood.model.scorer import Scores, Training
-from patchwood.model.subcategory_fit import Contest, count_words, fit_vocabulary
+from patchwood.model.scorer import Scorer, Scores, Training
+from patchwood.model.subcategory_fit import Contest
 from patchwood.model.subcategory_params import Finding, FittedSubcategories, SubcategoryParams
 from patchwood.subcategories.bayes import Classifiers, decide
 
@@ -21,43 +22,51 @@ _VIEWS = 2
 
 
 @dataclass(frozen=True)
-class Subcategories:
+class Subcategories(Scorer):
     """Scores a class by its log-odds against its negatives. The background's score is therefore 0."""
 
     kind: ClassVar[str] = "subcategories"
 
     params: FittedSubcategories
     classifiers: Classifiers  # Class by class: one for each group, or one for the whole class.
+    bags: Bags | None = field(default=None, repr=False)  # Only while training.
 
     @classmethod
     def fit(cls, params: SubcategoryParams, training: Training) -> Self:
-        def vectors(examples: Examples) -> Floats:
-            return np.stack([_vector(example.views(training.extractor)) for example in examples])
+        objects = _objects(params, training)
+        bags = Bags.learn(objects, params.words, training.during(0, 0.2, "learning visual words"))
+        return cls._fit_with(bags, params, training.during(0.2, 1))
 
-        objects = [example for example in training.examples if example.label != params.background]
+    def refit(self, training: Training, added: Examples) -> Self:
+        return self.without(training, ())
+
+    def without(self, training: Training, removed: Examples) -> Self:
+        """The visual words know no labels, so all folds share them."""
+        assert self.bags
+        return self._fit_with(self.bags, self.params.chosen, training)
+
+    @classmethod
+    def _fit_with(cls, bags: Bags, params: SubcategoryParams, training: Training) -> Self:
+        def vectors(examples: Examples) -> Floats:
+            return np.stack([_vector(training.views(example)) for example in examples])
+
+        objects = _objects(params, training)
         others = [example for example in training.examples if params.background in (None, example.label)]
         # Even after a class's own are taken out, enough are left.
         others = list(spread_over_classes(others, 2 * _MOST_NEGATIVES))
         other_vectors = vectors(others)
-
-        vocabulary = fit_vocabulary(objects, params.words, training.during(0, 0.3, "learning visual words"))
-        counting = training.during(0.3, 0.8, "counting visual words")
-        counted = counting.each(lambda example: count_words(vocabulary, example), objects)
-        counts = {example.digest: own for example, own in zip(objects, counted, strict=True)}
+        bags.count(objects, training.during(0, 0.75, "counting visual words"))
 
         def settle(own: list[Example]) -> tuple[Finding, Classifiers]:
             rows = [i for i, other in enumerate(others) if other.label != own[0].label][:_MOST_NEGATIVES]
             contest = Contest(params, own, [others[i] for i in rows], vectors(own), other_vectors[rows])
-            return contest.settle(np.stack([counts[example.digest] for example in own]), training.seed)
+            return contest.settle(bags.of(own), training.seed)
 
-        settled = training.during(0.8, 1, "finding sub-categories").each(settle, list(by_class(objects)))
+        settled = training.during(0.75, 1, "finding sub-categories").each(settle, list(by_class(objects)))
         found, classifiers = zip(*settled, strict=True)
         remaining = iter(found)
         findings = [None if label == params.background else next(remaining) for label in training.labels]
-        return cls(FittedSubcategories(chosen=params, findings=findings), Classifiers.join(classifiers))
-
-    def refit(self, training: Training, added: Examples) -> Self:
-        return self.fit(self.params.chosen, training)
+        return cls(FittedSubcategories(chosen=params, findings=findings), Classifiers.join(classifiers), bags)
 
     @property
     def nbytes(self) -> int:
@@ -92,6 +101,10 @@ class Subcategories:
         if len(known.findings) != classes or min(sizes) == 0 or classifiers.variances.min() <= 0:
             raise ValueError("the groups do not match the classes, or a variance is not positive")
         return cls(known, classifiers)
+
+
+def _objects(params: SubcategoryParams, training: Training) -> Examples:
+    return [example for example in training.examples if example.label != params.background]
 
 
 def _vector(views: Floats) -> Floats:

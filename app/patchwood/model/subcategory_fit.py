@@ -6,35 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from patchwood.arrays import Counts, Floats
-from patchwood.features.extractors import Sift
-from patchwood.model.examples import Example, Examples, spread_over_classes
+from patchwood.model.examples import Examples
 from patchwood.model.folds import make_folds
-from patchwood.model.scorer import Training
 from patchwood.model.subcategory_params import Finding, SubcategoryParams
 from patchwood.subcategories.bayes import Classifiers, decide
 from patchwood.subcategories.plsa import find_topics, group_pictures, separation
-from patchwood.subcategories.words import Vocabulary
 
-# The paper's radii of 10 and 15 pixels, 5 and 10 apart. Cells are whole pixels, so the second is at 0.8 of the scale.
-_GRIDS = (Sift(size=256, patch=20, step=5), Sift(size=205, patch=24, step=8))
-_VOCABULARY_PICTURES, _DESCRIPTORS_PER_WORD = 100, 40
 _FOLDS = 5
-
-
-def fit_vocabulary(examples: Examples, words: int, training: Training) -> Vocabulary:
-    chosen = spread_over_classes(examples, _VOCABULARY_PICTURES)
-    random = np.random.default_rng(training.seed)
-
-    def draw(pair: tuple[Example, np.random.Generator]) -> Floats:
-        patches = _patches(pair[0])
-        return patches[pair[1].permutation(len(patches))[: -(-words * _DESCRIPTORS_PER_WORD // len(chosen))]]
-
-    sample = np.concatenate(list(training.each(draw, list(zip(chosen, random.spawn(len(chosen)), strict=True)))))
-    return Vocabulary.fit(sample, words, random)
-
-
-def count_words(vocabulary: Vocabulary, example: Example) -> Counts:
-    return vocabulary.count(_patches(example))
 
 
 @dataclass(frozen=True)
@@ -93,7 +71,3 @@ class Contest:
     def _fit(self, groups: Sequence[Counts], negatives: Floats) -> Classifiers:
         shape = self.params.shape
         return Classifiers.join([Classifiers.fit(self.positive_vectors[group], negatives, shape) for group in groups])
-
-
-def _patches(example: Example) -> Floats:
-    return np.concatenate([own.patches for own in example.describe_all(_GRIDS)])

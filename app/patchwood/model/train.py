@@ -1,8 +1,9 @@
 """From labelled pictures to a calibrated model."""
 
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from itertools import accumulate, chain
 from typing import Any
 
 import numpy as np
@@ -20,13 +21,15 @@ from patchwood.model.methods import Method, Request, parse_request
 from patchwood.model.model import Card, Model, Stage
 from patchwood.model.progress import Progress
 from patchwood.model.recipe import Fitted, Recipe
-from patchwood.model.report import Report, verdicts_on
+from patchwood.model.report import Report, by_suspicion, verdicts_on
 from patchwood.model.scorer import Training
 from patchwood.model.thresholds import find_exit, unknown_below
 from patchwood.model.validation import Roles
+from patchwood.pictures.layout import Split
 
 # Training pictures that are scored to learn the scale of the scores.
 _SCALE_PICTURES = 30
+_THUMBNAIL_BATCH = 16
 
 
 def no_network() -> Network:
@@ -35,7 +38,8 @@ def no_network() -> Network:
 
 def fill_cache(extractors: Sequence[Extractor], training: Training) -> None:
     """Each picture is decoded once for all the extractors."""
-    deque(training.each(lambda example: example.describe_all(extractors), training.examples), maxlen=0)
+    batch = 1 if any(extractor.patches for extractor in extractors) else _THUMBNAIL_BATCH
+    training.do_each(lambda example: example.describe_all(extractors), training.examples, batch)
 
 
 def train(
@@ -67,22 +71,13 @@ def train(
 
     # Even beside a `val` split: nothing else can cast doubt on the training pictures' labels.
     fitted, crossed = fit_and_cross_validate(recipe, training.during(0.1, 0.88))
-    tuning = measuring = crossed
-    if roles.tuning:
-        tuning = score_examples(recipe, fitted, roles.tuning, training.during(0.88, 0.93, "validating"))
-    if roles.measuring is roles.tuning and roles.tuning:
-        measuring = tuning
-    elif roles.measuring:
-        measuring = score_examples(recipe, fitted, roles.measuring, training.during(0.93, 0.98, "validating"))
+    tables = _score_splits(recipe, fitted, roles, training.during(0.88, 0.96, "validating")) | {"train": crossed}
+    tuning = tables["val" if roles.tuning else "train"]
     # Frames of a long run say nothing of how safe an early answer is on another occasion.
     recipe = recipe._replace(exits_early=recipe.exits_early and not grouping.cut)
-    stages = _tune(recipe, fitted, tuning, training.during(0.98, 1, "calibrating"))
+    stages = _tune(recipe, fitted, tuning, training.during(0.96, 0.99, "calibrating"))
 
-    labels, how = training.labels, roles.describe(crossed.examples)
-    proportions = sizes if measuring is crossed else None
-    report = Report.measure(measuring.examples, _answers(stages, measuring), labels, how, roles.warnings, proportions)
-    held_out = ScoreTable.join(list({id(table): table for table in (crossed, tuning, measuring)}.values()))
-    report.suspects = verdicts_on(held_out.examples, _answers(stages, held_out), labels)
+    report = training.during(0.99, 1, "reporting").run(lambda: _report(stages, tables, roles, sizes))
     card = Card(
         method=method,
         params=recipe.params,
@@ -109,13 +104,36 @@ def _network_for(request: Request, get_network: Callable[[], Network]) -> tuple[
         return None, f"trained on SIFT, which is far less accurate on objects than DINOv2, because {error}"
 
 
+def _score_splits(recipe: Recipe, fitted: Fitted, roles: Roles, training: Training) -> dict[Split, ScoreTable]:
+    splits = {split: own for own in (roles.tuning, roles.measuring) if own and (split := own[0].split)}
+    return {
+        split: score_examples(recipe, fitted, own, training.during(i / len(splits), (i + 1) / len(splits)))
+        for i, (split, own) in enumerate(splits.items())
+    }
+
+
 def _tune(recipe: Recipe, fitted: Fitted, held_out: ScoreTable, training: Training) -> tuple[Stage, ...]:
-    seen = score_examples(recipe, fitted, spread_over_classes(training.examples, _SCALE_PICTURES), training)
-    ends = np.cumsum([len(scorers) for scorers in fitted])
-    calibrations = list(training.pool.stream(lambda end: calibrate(recipe.members[:end], held_out, seen), ends))
+    seen = score_examples(
+        recipe, fitted, spread_over_classes(training.examples, _SCALE_PICTURES), training.during(0, 0.5)
+    )
+    ends = list(accumulate(map(len, fitted)))
+    calibrations = list(training.during(0.5, 1).each(lambda end: calibrate(recipe.members[:end], held_out, seen), ends))
     *early, final = (calibration.probabilities(held_out.scores, held_out.sizes) for calibration in calibrations)
     exits = [find_exit(held_out, i, own, final) if recipe.exits_early else None for i, own in enumerate(early)]
     return tuple(map(Stage, recipe.extractors, fitted, calibrations, [*exits, None]))
+
+
+def _report(
+    stages: Sequence[Stage], tables: Mapping[Split, ScoreTable], roles: Roles, sizes: Mapping[str, int]
+) -> Report:
+    """The figures come from one split, and the suspects from all."""
+    labels, how = list(sizes), roles.describe(tables["train"].examples)
+    verdicts = {split: verdicts_on(own.examples, _answers(stages, own), labels) for split, own in tables.items()}
+    split = roles.measuring[0].split if roles.measuring else None
+    measured = tables[split or "train"].examples, verdicts[split or "train"]
+    report = Report.measure(*measured, labels, how, roles.warnings, None if split else sizes)
+    report.suspects = by_suspicion(chain(*verdicts.values()))
+    return report
 
 
 def _answers(stages: Sequence[Stage], table: ScoreTable) -> Doubles:

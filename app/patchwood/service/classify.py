@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel, Field
 
-from patchwood.errors import InvalidInputError, TooLargeError, refusal_of_files
+from patchwood.errors import TooLargeError, refusal_of_files
 from patchwood.model.model import Prediction
 from patchwood.pictures.files import File
 from patchwood.service.context import Context
@@ -42,14 +42,13 @@ def classify(context: Context, name: str, version: str | None, files: Sequence[F
     number, model = load_model(context, name, version)
 
     def answer(file: File) -> Answer | Refusal:
-        try:
-            with file.picture_bytes(settings.max_picture_bytes) as data:
-                prediction = model.predict(data, settings.max_pixels)
-        except InvalidInputError as error:
-            return Refusal(file=file.name, error=str(error))
-        return Answer(file=file.name, **dict(prediction))
+        result = model.predict_file(file, settings.max_picture_bytes, settings.max_pixels)
+        if isinstance(result, str):
+            return Refusal(file=file.name, error=result)
+        return Answer(file=file.name, **dict(result))
 
-    results = list(context.pool.stream(answer, files))
+    pool = context.pool
+    results = [pool.run(lambda: answer(files[0]))] if len(files) == 1 else list(pool.stream(answer, files))
     refusals = [(result.file, result.error) for result in results if isinstance(result, Refusal)]
     if len(refusals) == len(results):
         raise refusal_of_files(refusals)

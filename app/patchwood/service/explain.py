@@ -61,6 +61,6 @@ def explain(context: Context, name: str, version: str | None, file: File, label:
         return Explanation(evidence, png.getvalue())
 
     try:
-        return context.pool.submit(work).result()
+        return context.pool.run(work)
     except InvalidInputError as error:
         raise refusal_of_files([(file.name, str(error))]) from error

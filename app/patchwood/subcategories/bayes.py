@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
-from scipy.linalg import eigh
 
 from patchwood.arrays import Doubles, Floats
 
@@ -73,6 +72,8 @@ def decide(log_odds: Doubles, sizes: Sequence[int], decision: Decision) -> tuple
 
 def _principal_axes(centred: Floats, count: int) -> Floats:
     """Return (count, dimensions), through the pictures' products with each other where those are fewer."""
+    from scipy.linalg import eigh  # Only training needs it, and it is slow to import.
+
     is_wide = len(centred) < centred.shape[1]
     products = centred @ centred.T if is_wide else centred.T @ centred
     vectors = eigh(products, subset_by_index=(len(products) - count, len(products) - 1))[1]
