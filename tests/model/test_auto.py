@@ -45,7 +45,7 @@ def model(examples, pool):
     return fit(examples, pool)
 
 
-def test_a_clear_picture_is_answered_at_the_low_resolution(model):
+def test_a_clear_picture_is_answered_by_the_first_stage(model):
     new = coloured(range(100, 110))
     assert [model.predict(one.read()).label for one in new] == [one.label for one in new]
     assert np.mean([sides_seen(model, one.read()) == [140] for one in new]) > 0.7
@@ -53,7 +53,7 @@ def test_a_clear_picture_is_answered_at_the_low_resolution(model):
 
 
 def test_a_strange_picture_goes_on_and_is_unknown(model):
-    assert sides_seen(model, draw("waves", 0)) == [140, 196]
+    assert sides_seen(model, draw("waves", 0)) == [140, 140, 196]
     assert model.predict(draw("waves", 0)).unknown
 
 
@@ -64,7 +64,7 @@ def test_without_the_cascade_only_the_exit_is_missing(model, examples, pool):
     ]
 
 
-@pytest.mark.parametrize(("resolution", "sides"), [(None, [140, 196]), (300, [140, 294]), (100, [98])])
+@pytest.mark.parametrize(("resolution", "sides"), [(None, [140, 140, 196]), (300, [140, 140, 294]), (100, [98])])
 def test_few_pictures_always_go_on_to_the_resolution_asked_for(pool, resolution, sides):
     model = fit(coloured(range(2)), pool, resolution=resolution)
     assert sides_seen(model, speckled(COLOURS["red"], 100)) == sides

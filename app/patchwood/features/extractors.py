@@ -1,5 +1,6 @@
 """An extractor is the settings that turn a picture into descriptors, and the call that does it."""
 
+import math
 from typing import Any, ClassVar, NamedTuple, Self
 
 import cv2
@@ -9,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from patchwood.arrays import Floats, Pixels, as_floats, unit_length
 from patchwood.features import sift
-from patchwood.features.network import PATCH, Network
+from patchwood.features.network import PATCH, Begun, Network
 from patchwood.pictures.decode import Mode
 from patchwood.pictures.resize import to_area, to_square
 
@@ -100,7 +101,8 @@ class Thumbnail(_Settings):
 class Dinov2(_Settings):
     """DINOv2's tokens for the picture squeezed to a square, all of unit length.
 
-    The views are the class token, and the mean, the deviation and the maximum of the patches' tokens.
+    The views are the class token, and the mean, the deviation and the maximum of the patches' tokens. An `early`
+    extractor takes them from the network's early blocks, and keeps no patches.
     """
 
     name: ClassVar[str] = "dinov2"
@@ -108,6 +110,7 @@ class Dinov2(_Settings):
     mode: ClassVar[Mode] = "RGB"
 
     side: int = Field(ge=2 * PATCH, le=64 * PATCH, multiple_of=PATCH)
+    early: bool = False
     network: Network = Field(exclude=True)
 
     @property
@@ -120,18 +123,26 @@ class Dinov2(_Settings):
 
     @property
     def patches(self) -> int:
-        return (self.side // PATCH) ** 2
+        return 0 if self.early else (self.side // PATCH) ** 2
 
     @property
     def cache_key(self) -> str:
-        return f"{self.name}-{self.side}-{self.network.digest[:16]}"
+        return f"{self.name}-{self.side}{'e' * self.early}-{self.network.digest[:16]}"
 
     def __call__(self, pixels: Pixels) -> Descriptors:
-        tokens = unit_length(self.network(to_square(pixels, self.side)))
-        patches, rows = tokens[1:], self.side // PATCH
+        return self.finish(self.begin(pixels))
+
+    def begin(self, pixels: Pixels) -> Begun:
+        """The part of the work that extractors with the same side and network have in common."""
+        return self.network.begin(to_square(pixels, self.side))
+
+    def finish(self, begun: Begun) -> Descriptors:
+        tokens = unit_length(begun.tokens if self.early else self.network.finish(begun))
+        patches, rows = tokens[1:], math.isqrt(self.patches)
         views = np.stack([tokens[0], patches.mean(axis=0), patches.std(axis=0), patches.max(axis=0)])
         # Halving the cache this way costs far less precision than the network's integers do.
-        return Descriptors(patches.astype(np.float16).reshape(rows, rows, -1), unit_length(views))
+        grid = patches[: self.patches].astype(np.float16).reshape(rows, rows, self.dimensions)
+        return Descriptors(grid, unit_length(views))
 
 
 Extractor = Sift | Thumbnail | Dinov2

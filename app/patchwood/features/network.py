@@ -1,7 +1,9 @@
 """DINOv2, run by ONNX Runtime."""
 
 import hashlib
-from functools import cache
+import itertools
+from functools import cache, partial
+from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
 import cv2
@@ -9,42 +11,60 @@ import numpy as np
 import safetensors.numpy
 
 from patchwood.arrays import Floats, Pixels
+from patchwood.compute import cores_at_hand
 from patchwood.features.checkpoint import Weights
 
 PATCH = 14
+# The first blocks' share of the network. Their tokens are enough for clear pictures.
+_EARLY_SHARE = 2 / 3
+# One picture's matrices are too small to keep more cores busy.
+_MOST_CORES = 4
 _ERRORS_ONLY = 4
 
 
+class Begun(NamedTuple):
+    """A picture after the early blocks."""
+
+    state: Floats
+    tokens: Floats  # (1 + patches, width): the class token, then the patches' tokens row by row.
+
+
 class Network:
-    """Any number of threads may call it at once. Each call uses one core."""
+    """Any number of threads may call it at once. A call uses the cores at hand, whose number changes no result.
+
+    There are no batches: one scale rounds a whole input, so a picture's tokens would depend on its company.
+    """
 
     def __init__(self, weights: Weights, digest: str) -> None:
-        # Together these take half a second to import, and models on other features need neither.
-        import onnxruntime
-
-        from patchwood.features.graph import write_graph
-
         self.weights, self.digest = weights, digest
         self.width: int = weights["class_token"].shape[1]
-        self._places = cache(lambda side: _resize_grid(weights["positions"], side))
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = 1, _ERRORS_ONLY
-        self._session = onnxruntime.InferenceSession(write_graph(weights), options, ["CPUExecutionProvider"])
+        depth = next(block for block in itertools.count() if f"{block}.query.matrix" not in weights)
+        cut = round(_EARLY_SHARE * depth)
+        self._early, self._late = range(cut), range(cut, depth)
+        self._places = cache(partial(_resize_grid, weights["positions"]))
+        self._session = cache(partial(_open_session, weights))
 
     @property
     def nbytes(self) -> int:
-        """The runtime has a copy of its own."""
-        return 2 * sum(array.nbytes for array in self.weights.values())
+        """The runtime has a copy for one core, and one for several."""
+        return 3 * sum(array.nbytes for array in self.weights.values())
 
     def __call__(self, pixels: Pixels) -> Floats:
-        """Map a square of RGB to (1 + patches, width): the class token, then the patches' tokens row by row.
+        return self.finish(self.begin(pixels))
 
-        There are no batches: one scale rounds a whole input, so a picture's tokens would depend on its company.
-        """
+    def begin(self, pixels: Pixels) -> Begun:
+        """Take a square of RGB."""
         side = len(pixels) // PATCH
         patches = pixels.reshape(side, PATCH, side, PATCH * 3).swapaxes(1, 2).reshape(side * side, -1)
-        (tokens,) = self._session.run(None, {"patches": patches.astype(np.float32), "places": self._places(side)})
-        return np.asarray(tokens[0])
+        return self._run(self._early, patches=patches.astype(np.float32), places=self._places(side))
+
+    def finish(self, begun: Begun) -> Floats:
+        """Return the tokens after the last block."""
+        return self._run(self._late, state=begun.state).tokens
+
+    def _run(self, blocks: range, **inputs: Floats) -> Begun:
+        state, tokens = self._session(blocks, min(cores_at_hand(), _MOST_CORES)).run(None, inputs)
+        return Begun(state, tokens[0])
 
 
 _loaded: WeakValueDictionary[str, Network] = WeakValueDictionary()
@@ -63,6 +83,19 @@ def load_network(weights: Weights) -> Network:
             raise ValueError("the weights give no usable tokens")
         _loaded[digest] = network
     return network
+
+
+def _open_session(weights: Weights, blocks: range, cores: int) -> Any:
+    # Together these take half a second to import, and models on other features need neither.
+    import onnxruntime
+
+    from patchwood.features.graph import write_graph
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level = cores, _ERRORS_ONLY
+    # Waking the helpers for each operator would cost what they save, so they spin, but only during a run.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    return onnxruntime.InferenceSession(write_graph(weights, blocks), options, ["CPUExecutionProvider"])
 
 
 def _resize_grid(positions: Floats, side: int) -> Floats:

@@ -15,8 +15,8 @@ from patchwood.model.kernel_head import KernelHead, KernelHeadParams
 from patchwood.model.recipe import Member, Recipe, StagePlan
 
 LOW_RESOLUTION, HIGH_RESOLUTION = 140, 196
-# Beside the high stage, the low one's scorers start with this much of their usual share.
-_LOW_SHARE = 0.25
+# Beside the high stage, the others' scorers start with this much of their usual share.
+_EARLY_SHARE, _LOW_SHARE = 0.06, 0.25
 # Every picture is held out once, so that any mislabel can show, as far as the table of their scores stays small.
 _MOST_HELD_OUT, _MOST_SCORES = 20_000, 3_000_000
 
@@ -47,7 +47,8 @@ class AutoMethod(BaseModel):
         high = PATCH * round((self.resolution or HIGH_RESOLUTION) / PATCH)
         stages = [_token_stage(Dinov2(side=high, network=network), sizes, 1)]
         if high > LOW_RESOLUTION:
-            stages.insert(0, _token_stage(Dinov2(side=LOW_RESOLUTION, network=network), sizes, _LOW_SHARE))
+            low = _token_stage(Dinov2(side=LOW_RESOLUTION, network=network), sizes, _LOW_SHARE)
+            stages = [_early_stage(Dinov2(side=LOW_RESOLUTION, early=True, network=network), sizes), low, *stages]
         params = {"features": Dinov2.name, "cascade": self.cascade, "resolution": high}
         return Recipe(
             params, stages, folds=5, enough=min(_MOST_HELD_OUT, _MOST_SCORES // len(sizes)), exits_early=self.cascade
@@ -61,6 +62,14 @@ class AutoMethod(BaseModel):
         members = [Member(Forest, forest), Member(FisherHead, head, modesty=_modesty(sizes))]
         params = {"features": Sift.name, "cascade": False, "resolution": extractor.size}
         return Recipe(params, [StagePlan(extractor, members)])
+
+
+def _early_stage(extractor: Dinov2, sizes: Collection[int]) -> StagePlan:
+    """This early, the class token knows less than the patches do."""
+    heads = (KernelHeadParams(views=[0]), 0.4), (KernelHeadParams(views=[1, 2, 3]), 0.6)
+    return StagePlan(
+        extractor, [Member(KernelHead, head, share * _EARLY_SHARE, modesty=_modesty(sizes)) for head, share in heads]
+    )
 
 
 def _token_stage(extractor: Dinov2, sizes: Collection[int], share: float) -> StagePlan:

@@ -27,6 +27,8 @@ _LOG_SHARE_SPREAD, _ALLOWANCE_SPREAD = 0.7, 0.5
 _SMALLEST_LEAD = 1e-3
 # In standard deviations of the priors.
 _FARTHEST = 6
+# Pictures times classes. More would fix these few numbers no better.
+_MOST_SCORES = 300_000
 # n held-out pictures cannot vouch for much less than one error in n, so doubt is 1 / (n + this).
 _BENEFIT_OF_DOUBT = 30
 
@@ -57,6 +59,7 @@ def calibrate(members: Sequence[Member], held_out: ScoreTable, seen: ScoreTable)
 
     # Frames of one burst are one witness.
     witnesses = count_units(held_out.examples)
+    held_out = held_out.sample(_MOST_SCORES // classes)
     weights = held_out.balancing_weights * witnesses / max(len(held_out.truth), 1)
     doubt = 1 / (witnesses + _BENEFIT_OF_DOUBT)
     # A class with nothing held out would only ever be the wrong answer, so it stays out of the contest.

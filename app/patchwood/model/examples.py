@@ -9,21 +9,30 @@ import numpy as np
 import safetensors.numpy
 
 from patchwood.arrays import Counts, Pixels
-from patchwood.features.extractors import Descriptors, Extractor
+from patchwood.features.extractors import Descriptors, Dinov2, Extractor
+from patchwood.features.network import Begun, Network
 from patchwood.pictures.decode import Mode, decode
 from patchwood.pictures.layout import Split
 
 
 def describer(read: Callable[[], bytes], max_pixels: int | None = None) -> Callable[[Extractor], Descriptors]:
-    """Describe one picture with any extractors. Those that want the same pixels share a decoding."""
+    """Describe one picture with any extractors. They share a decoding and the network's early blocks if they can."""
     decoded: dict[tuple[int, Mode], Pixels] = {}
+    begun: dict[tuple[int, Network], Begun] = {}
     described: dict[Extractor, Descriptors] = {}
 
-    def describe(extractor: Extractor) -> Descriptors:
+    def compute(extractor: Extractor) -> Descriptors:
         if (wanted := (extractor.area, extractor.mode)) not in decoded:
             decoded[wanted] = decode(read(), extractor.area, max_pixels, extractor.mode)
+        if not isinstance(extractor, Dinov2):
+            return extractor(decoded[wanted])
+        if (shared := (extractor.side, extractor.network)) not in begun:
+            begun[shared] = extractor.begin(decoded[wanted])
+        return extractor.finish(begun[shared])
+
+    def describe(extractor: Extractor) -> Descriptors:
         if extractor not in described:
-            described[extractor] = extractor(decoded[wanted])
+            described[extractor] = compute(extractor)
         return described[extractor]
 
     return describe

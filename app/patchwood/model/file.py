@@ -44,7 +44,7 @@ class _ScorerEntry(_Entry):
 
 class _StageEntry(_Entry):
     features: str
-    extractor: dict[str, int]
+    extractor: dict[str, bool | int]
     scorers: list[_ScorerEntry] = Field(min_length=1, max_length=8)
     calibration: Calibration
     exit: Exit | None

@@ -29,6 +29,14 @@ class ScoreTable(NamedTuple):
         examples, *columns = zip(*tables, strict=True)
         return cls([example for own in examples for example in own], *map(np.concatenate, columns))
 
+    def sample(self, count: int) -> Self:
+        """Up to so many of its pictures, as evenly from the classes as they allow, and one at least from each."""
+        ranks = np.empty(len(self.truth), np.int64)
+        for label, size in enumerate(self.counts):
+            ranks[self.truth == label] = np.arange(size)
+        rows = np.sort(np.argsort(ranks, kind="stable")[: max(count, len(self.counts))])
+        return self._make([[self.examples[row] for row in rows], *(column[rows] for column in self[1:])])
+
     @property
     def counts(self) -> Counts:
         """The table's pictures by class."""

@@ -17,7 +17,7 @@ _SHARE_OF_MEDIAN = 0.6
 _LEAST_MARGIN = 0.01
 # Where nothing shows how a class varies from one occasion to the next, it may be this much less familiar.
 _UNSEEN_OCCASION = 0.25
-# The accuracy that early answers may cost, with all classes counting the same.
+# The accuracy that early answers may cost, at all stages together and with all classes counting the same.
 _TOLERATED_LOSS = 0.002
 _NARROWEST_MARGIN = 0.5
 _LEAST_FAMILIAR_PERCENT = 5
@@ -66,7 +66,7 @@ def find_exit(table: ScoreTable, stage: int, early: Doubles, final: Doubles) -> 
     losses = final.max(axis=1) - np.take_along_axis(final, early.argmax(axis=1)[:, None], axis=1)[:, 0]
     losses *= table.balancing_weights / len(losses) * (table.familiarity[:, stage] >= familiar)
     widest_first = np.argsort(-margins(early), kind="stable")
-    unsafe = widest_first[np.cumsum(losses[widest_first]) > _TOLERATED_LOSS]
+    unsafe = widest_first[np.cumsum(losses[widest_first]) > _TOLERATED_LOSS / (table.familiarity.shape[1] - 1)]
     return Exit(margin=margins(early)[unsafe].max(initial=_NARROWEST_MARGIN), familiarity=familiar)
 
 

@@ -71,7 +71,8 @@ def train(
 
     # Even beside a `val` split: nothing else can cast doubt on the training pictures' labels.
     fitted, crossed = fit_and_cross_validate(recipe, training.during(0.1, 0.88))
-    tables = _score_splits(recipe, fitted, roles, training.during(0.88, 0.96, "validating")) | {"train": crossed}
+    tables: dict[Split, ScoreTable] = {"train": crossed}
+    tables |= _score_splits(recipe, fitted, roles, training.during(0.88, 0.96, "validating"))
     tuning = tables["val" if roles.tuning else "train"]
     # Frames of a long run say nothing of how safe an early answer is on another occasion.
     recipe = recipe._replace(exits_early=recipe.exits_early and not grouping.cut)
