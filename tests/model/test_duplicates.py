@@ -2,6 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
+from patchwood.features.extractors import Sift
 from patchwood.model.duplicates import group_near_duplicates
 from patchwood.model.progress import Progress
 from patchwood.model.scorer import Training
@@ -23,7 +24,7 @@ def shot(pixels, angle=0, zoom=1, shift=0, gain=1):
 
 def groups_of(examples, pool):
     examples = sorted(examples, key=lambda one: one.label)
-    grouping = group_near_duplicates(Training(examples, ["a", "b"], None, 0, pool, Progress()))
+    grouping = group_near_duplicates(Training(examples, ["a", "b"], Sift(), 0, pool, Progress()))
     groups = [one.group for one in grouping.examples]
     return [groups.index(group) for group in groups], sorted({one.label for one in grouping.cut})
 

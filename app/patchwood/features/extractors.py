@@ -78,10 +78,17 @@ class Thumbnail(_Settings):
     name: ClassVar[str] = "pixels"
     views: ClassVar[int] = 1
     patches: ClassVar[int] = 0
-    mode: ClassVar[Mode] = "RGB"
-    area: ClassVar[int] = _SHARED_SIDE**2
 
     side: int = Field(ge=4, le=64)
+    alone: bool = Field(False, description="No other extractor shares its decoding, so that may be small and grey.")
+
+    @property
+    def mode(self) -> Mode:
+        return "L" if self.alone else "RGB"
+
+    @property
+    def area(self) -> int:
+        return (2 * self.side if self.alone else _SHARED_SIDE) ** 2
 
     @property
     def dimensions(self) -> int:
@@ -89,10 +96,11 @@ class Thumbnail(_Settings):
 
     @property
     def cache_key(self) -> str:
-        return f"{self.name}-{self.side}"
+        return f"{self.name}-{self.side}{'a' * self.alone}"
 
     def __call__(self, pixels: Pixels) -> Descriptors:
-        grey = to_square(np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8), self.side)
+        grey = pixels if self.alone else np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8)
+        grey = to_square(grey, self.side)
         return Descriptors(
             np.empty((0, 0, self.dimensions), np.float32), np.divide([grey.ravel()], 255, dtype=np.float32)
         )

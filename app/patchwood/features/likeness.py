@@ -1,5 +1,6 @@
 """Whether two small grey pictures show the same thing: mirrored, turned, moved, zoomed or lit differently."""
 
+from functools import cache
 from typing import Any
 
 import cv2
@@ -7,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from patchwood.arrays import Counts, Floats, kernel, unit_length
+from patchwood.features.align import align
 
 SIDE = 32
 
@@ -15,7 +17,6 @@ _BORDER = 3
 _TREES, _LEAF = 4, 512
 # Pictures that vary less have no detail to align, and only their shade to compare.
 _FLAT = 0.01
-_STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 1e-3)
 
 
 def outline(picture: Floats) -> Floats:
@@ -85,11 +86,7 @@ def difference(first: Floats, second: Floats, first_outline: Floats, second_outl
     if max(np.ptp(first), np.ptp(second)) < _FLAT:
         return float(abs(first.mean() - second.mean()) >= _FLAT)
     second = poses(second)[closeness(first_outline[None], second_outline).argmax()]
-    start, everywhere = np.eye(2, 3, dtype=np.float32), np.ones((SIDE, SIDE), np.uint8)
-    fixed, moving = _band(first, 1, 6), _band(second, 1, 6)
-    try:
-        _, warp = cv2.findTransformECC(fixed, moving, start, cv2.MOTION_AFFINE, _STOP, everywhere, 1)
-    except cv2.error:  # That is how it says that no map makes them alike.
+    if (warp := align(_band(first, 1, 6), _band(second, 1, 6))) is None:
         return 1.0
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     moved = cv2.warpAffine(second, warp, (SIDE, SIDE), flags=flags, borderMode=cv2.BORDER_REFLECT).astype(np.float32)
@@ -98,5 +95,11 @@ def difference(first: Floats, second: Floats, first_outline: Floats, second_outl
 
 
 def _band(picture: Floats, finest: float, coarsest: float) -> Floats:
-    sharp, blurred = (np.asarray(cv2.GaussianBlur(picture, (0, 0), sigma), np.float32) for sigma in (finest, coarsest))
-    return sharp - blurred
+    fine, coarse = _blur(finest), _blur(coarsest)
+    return fine @ picture @ fine.T - coarse @ picture @ coarse.T
+
+
+@cache
+def _blur(sigma: float) -> Floats:
+    """The matrix that blurs columns. At this size a product is quicker than a filter."""
+    return np.asarray(cv2.GaussianBlur(np.eye(SIDE, dtype=np.float32), (1, 0), sigmaX=0, sigmaY=sigma), np.float32)

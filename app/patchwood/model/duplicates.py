@@ -14,8 +14,6 @@ from patchwood.model.examples import Example
 from patchwood.model.folds import LONGEST_BURST, unit_of
 from patchwood.model.scorer import Training
 
-THUMBNAIL = Thumbnail(side=likeness.SIDE)
-
 _MOST_DIFFERENT = 0.2
 # Parts in a fixture all look alike, whatever their class. Copies are also this much closer than another class is.
 _SHARE_OF_GAP = 0.5
@@ -28,6 +26,11 @@ _BATCH = 16
 class Grouping(NamedTuple):
     examples: list[Example]  # Near-duplicates now share a group.
     cut: list[Example]  # Those of long runs, each of which is now several groups.
+
+
+def thumbnail_for(training: Training) -> Thumbnail:
+    """What the search sees. It is made along with the method's own descriptors, if those are cached."""
+    return Thumbnail(side=likeness.SIDE, alone=training.extractor.cache_key is None)
 
 
 def group_near_duplicates(training: Training) -> Grouping:
@@ -50,10 +53,10 @@ def group_near_duplicates(training: Training) -> Grouping:
 
 def _find_links(classes: Counts, training: Training) -> list[tuple[float, int, int]]:
     """Return the difference and the two indices of each pair of near-duplicates that links a run of them."""
-    examples = training.examples
+    examples, thumbnail = training.examples, thumbnail_for(training)
 
     def picture(i: int) -> Floats:
-        return examples[i].describe(THUMBNAIL).views.reshape(likeness.SIDE, likeness.SIDE)
+        return examples[i].describe(thumbnail).views.reshape(likeness.SIDE, likeness.SIDE)
 
     drawn = training.during(0, 0.2).each(lambda i: likeness.outline(picture(i)), range(len(classes)), _BATCH)
     outlines = np.stack(list(drawn))

@@ -14,7 +14,7 @@ from patchwood.errors import UnavailableError
 from patchwood.features.extractors import Extractor
 from patchwood.features.network import Network
 from patchwood.model.calibration import calibrate
-from patchwood.model.duplicates import THUMBNAIL, group_near_duplicates
+from patchwood.model.duplicates import group_near_duplicates, thumbnail_for
 from patchwood.model.examples import Examples, fingerprints, is_for_training, spread_over_classes
 from patchwood.model.held_out import ScoreTable, fit_and_cross_validate, score_examples
 from patchwood.model.methods import Method, Request, parse_request
@@ -62,7 +62,7 @@ def train(
     known = [example for example in examples if example.label in sizes]
     whole = Training(known, list(sizes), recipe.extractors[-1], seed, pool, progress)
     described = 0.8 if network else 0.1
-    kept = [extractor for extractor in (THUMBNAIL, *recipe.extractors) if extractor.cache_key]
+    kept = [extractor for extractor in (thumbnail_for(whole), *recipe.extractors) if extractor.cache_key]
     describe(kept, whole.during(0, described, "describing pictures"))
     whole = whole.during(described, 1)
     grouping = group_near_duplicates(whole.during(0, 0.1, "finding near-duplicates"))

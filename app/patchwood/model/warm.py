@@ -27,7 +27,8 @@ def warm_up(pool: ComputePool) -> None:
     from patchwood.model.train import train  # A server never needs it, and it is slow to import.
 
     warm_up_serving()
-    examples = [Example(str(seed), str(seed), partial(file.noise_picture, seed)) for seed in range(2)]
+    # Two are alike, so that they get aligned.
+    examples = [Example(str(seed), str(seed % 2), partial(file.noise_picture, seed % 2)) for seed in range(3)]
     model = train(examples, "forest", {"size": _SIDE, "depth": 1, "trees": 2}, 0, pool, Progress())
     file.loads(file.dumps(model)).predict(file.noise_picture(0))
 
