@@ -26,6 +26,15 @@ class Mapper(Protocol):
     def __call__(self, function: Callable[[Item], Result], items: Sequence[Item], /) -> Iterator[Result]: ...
 
 
+def keep_libraries_serial() -> None:
+    """Their own threads would compete with the pool's, and make sums depend on the core count.
+
+    This reaches only the libraries that are loaded by now.
+    """
+    threadpool_limits(1)
+    cv2.setNumThreads(1)
+
+
 def cores_at_hand() -> int:
     """How many cores the calling thread's work may use just now."""
     return _CORES.get()()
@@ -67,9 +76,7 @@ class ComputePool(ThreadPoolExecutor):
         # Callers of `run` compute too, so the pool's own threads are no bound.
         self._seats = threading.Semaphore(threads)
         self._demand = Demand(threads)
-        # The libraries' own threads would compete with these, and make sums depend on the core count.
-        threadpool_limits(1)
-        cv2.setNumThreads(1)
+        keep_libraries_serial()
 
     def submit(
         self, function: Callable[Arguments, Result], /, *args: Arguments.args, **kwargs: Arguments.kwargs

@@ -3,6 +3,7 @@ import pytest
 from scipy.special import erf, softmax
 
 from patchwood.arrays import unit_length
+from patchwood.compute import lending
 from patchwood.features.checkpoint import convert
 from patchwood.features.network import load_network
 from tests.pretrained import BLOCKS, GRID, WIDTH, checkpoint, network
@@ -45,6 +46,12 @@ def test_integers_change_the_tokens_little():
     assert network().weights["1.expand.matrix"].dtype == np.int8
     cosines = (unit_length(network()(PIXELS)) * unit_length(plain_transformer(checkpoint(), PIXELS))).sum(axis=1)
     assert cosines.min() > 0.999
+
+
+def test_more_cores_change_no_token():
+    with lending(lambda: 3):
+        spread = network()(PIXELS)
+    np.testing.assert_array_equal(spread, network()(PIXELS))
 
 
 def test_equal_weights_share_a_network():

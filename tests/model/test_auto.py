@@ -6,9 +6,13 @@ import pytest
 from patchwood.compute import ComputePool
 from patchwood.errors import UnavailableError
 from patchwood.features.extractors import Dinov2
+from patchwood.forest.statistics import Statistics
 from patchwood.model import file
 from patchwood.model.examples import describer
+from patchwood.model.forest import Forest
+from patchwood.model.forest_fit import gather_statistics
 from patchwood.model.progress import Progress
+from patchwood.model.scorer import Training
 from patchwood.model.train import train
 from tests.helpers import draw, drawn_examples, encode, example
 from tests.pretrained import network
@@ -97,6 +101,29 @@ def test_cached_descriptors_are_the_fresh_ones(model, examples):
     extractor = Dinov2(side=140, network=network())
     for cached, fresh in zip(examples[0].describe(extractor), describer(examples[0].read)(extractor), strict=True):
         np.testing.assert_array_equal(cached, fresh, strict=True)
+
+
+def test_the_low_stage_resumes_where_the_early_one_stopped(model, monkeypatch):
+    sides, begin = [], model.network.begin
+    monkeypatch.setattr(model.network, "begin", lambda pixels: sides.append(len(pixels)) or begin(pixels))
+    model.without_exits().predict(draw("waves", 0))
+    assert sides == [140, 196]
+
+
+@pytest.mark.parametrize(("sample", "shares_trees"), [(300, True), (3000, False)])
+def test_a_fold_keeps_the_trees_only_if_they_saw_little_of_it(model, examples, pool, sample, shares_trees):
+    extractor, forest = model.stages[1].extractor, model.stages[1].scorers[0]
+    ordered = sorted(examples, key=lambda one: one.label)
+    training = Training(ordered, model.card.labels, extractor, 0, pool, Progress())
+    rest = replace(training, examples=ordered[::2])
+    whole = Forest.fit(forest.params.model_copy(update={"sample": sample}), training)
+    fold = whole.without(rest, ordered[1::2])
+    assert (fold.trees is whole.trees) == shares_trees
+    plain = Statistics.empty(3, fold.trees, fold.space.dimensions)
+    for label, part in gather_statistics(fold.space, fold.trees, rest):
+        plain.merge(label, part)
+    np.testing.assert_array_equal(fold.statistics.counts, plain.counts)
+    np.testing.assert_allclose(fold.statistics.moments, plain.moments, atol=1e-3)
 
 
 def test_without_weights_it_trains_on_sift_and_says_so(pool):

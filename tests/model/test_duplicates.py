@@ -1,7 +1,9 @@
 import cv2
 import numpy as np
 import pytest
+from scipy.sparse.csgraph import minimum_spanning_tree
 
+from patchwood.features import likeness
 from patchwood.features.extractors import Sift
 from patchwood.model.duplicates import group_near_duplicates
 from patchwood.model.progress import Progress
@@ -46,6 +48,22 @@ OTHERS = [example("b", shot(scene(seed))) for seed in range(100, 103)]
 def test_copies_share_a_group_and_strangers_do_not(pool, copy):
     examples = [example("a", make(scene(seed))) for make in (shot, copy) for seed in range(5)]
     assert groups_of(examples + OTHERS, pool) == ([0, 1, 2, 3, 4] * 2 + [10, 11, 12], [])
+
+
+def test_the_likeliest_pairs_are_the_closest_spanning_tree():
+    outlines = np.random.default_rng(0).normal(size=(30, 12, 12)).astype(np.float32)
+    closeness = np.array([likeness.closeness(outlines, one).max(axis=0) for one in outlines])
+    plain = zip(*minimum_spanning_tree(1000 - closeness).nonzero(), strict=True)
+    assert {frozenset(pair) for _, *pair in likeness.likeliest_pairs(outlines)} == set(map(frozenset, plain))
+
+
+def test_in_a_large_class_a_turned_copy_is_still_a_neighbour():
+    random = np.random.default_rng(0)
+    originals = random.normal(size=(2500, 12, 12))
+    copies = np.rot90(originals, axes=(1, 2)) + random.normal(0, 0.1, originals.shape)
+    sets = likeness.neighbourhoods(np.concatenate([originals, copies], dtype=np.float32))
+    assert max(map(len, sets)) <= 512
+    assert len(np.unique(np.concatenate([np.intersect1d(own, own - 2500) for own in sets]))) > 0.98 * 2500
 
 
 def test_a_given_group_joins_the_found_ones(pool):

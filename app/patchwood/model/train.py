@@ -7,9 +7,10 @@ from itertools import accumulate, chain
 from typing import Any
 
 import numpy as np
+import scipy.linalg  # noqa: F401  # It brings a BLAS of its own, which `train` must find loaded.
 
 from patchwood.arrays import Doubles
-from patchwood.compute import ComputePool
+from patchwood.compute import ComputePool, keep_libraries_serial
 from patchwood.errors import UnavailableError
 from patchwood.features.extractors import Extractor
 from patchwood.features.network import Network
@@ -53,6 +54,7 @@ def train(
     describe: Callable[[Sequence[Extractor], Training], None] = fill_cache,
 ) -> Model:
     """The result depends on neither the order of the examples nor the size of the pool."""
+    keep_libraries_serial()
     examples = sorted(examples, key=lambda example: (example.label, example.digest))
     sizes = Counter(example.label for example in examples if is_for_training(example.split))
     request = parse_request(method, params, sizes)

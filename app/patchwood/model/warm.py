@@ -4,6 +4,7 @@ from functools import partial
 
 import joblib
 import numpy as np
+from PIL import Image
 
 from patchwood.arrays import as_floats
 from patchwood.compute import ComputePool, lending
@@ -35,6 +36,7 @@ def warm_up(pool: ComputePool) -> None:
 
 def warm_up_serving() -> None:
     """Only what loading any model and classifying with it need: a forest of one leaf runs all those kernels."""
+    Image.init()
     extractor = Sift(size=_SIDE)
     descriptors = describer(partial(file.noise_picture, 0))(extractor)
     space = PatchSpace(Projection.fit(descriptors.patches, 2), has_positions=False)
