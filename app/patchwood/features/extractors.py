@@ -1,5 +1,6 @@
 """An extractor is the settings that turn a picture into descriptors, and the call that does it."""
 
+import math
 from typing import Any, ClassVar, NamedTuple, Self
 
 import cv2
@@ -7,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from patchwood.arrays import Floats, Pixels, unit_length
+from patchwood.arrays import Floats, Pixels, as_floats, unit_length
 from patchwood.features import sift
-from patchwood.features.network import PATCH, Network
+from patchwood.features.network import PATCH, Begun, Network
 from patchwood.pictures.decode import Mode
 from patchwood.pictures.resize import to_area, to_square
 
@@ -25,7 +26,7 @@ class Descriptors(NamedTuple):
     @property
     def patches(self) -> Floats:
         """(rows × columns, dimensions)"""
-        return np.asarray(self.grid, np.float32).reshape(-1, self.grid.shape[2])
+        return as_floats(self.grid).reshape(-1, self.grid.shape[2])
 
 
 class _Settings(BaseModel):
@@ -77,10 +78,17 @@ class Thumbnail(_Settings):
     name: ClassVar[str] = "pixels"
     views: ClassVar[int] = 1
     patches: ClassVar[int] = 0
-    mode: ClassVar[Mode] = "RGB"
-    area: ClassVar[int] = _SHARED_SIDE**2
 
     side: int = Field(ge=4, le=64)
+    alone: bool = Field(False, description="No other extractor shares its decoding, so that may be small and grey.")
+
+    @property
+    def mode(self) -> Mode:
+        return "L" if self.alone else "RGB"
+
+    @property
+    def area(self) -> int:
+        return (2 * self.side if self.alone else _SHARED_SIDE) ** 2
 
     @property
     def dimensions(self) -> int:
@@ -88,10 +96,11 @@ class Thumbnail(_Settings):
 
     @property
     def cache_key(self) -> str:
-        return f"{self.name}-{self.side}"
+        return f"{self.name}-{self.side}{'a' * self.alone}"
 
     def __call__(self, pixels: Pixels) -> Descriptors:
-        grey = to_square(np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8), self.side)
+        grey = pixels if self.alone else np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8)
+        grey = to_square(grey, self.side)
         return Descriptors(
             np.empty((0, 0, self.dimensions), np.float32), np.divide([grey.ravel()], 255, dtype=np.float32)
         )
@@ -100,7 +109,8 @@ class Thumbnail(_Settings):
 class Dinov2(_Settings):
     """DINOv2's tokens for the picture squeezed to a square, all of unit length.
 
-    The views are the class token, and the mean, the deviation and the maximum of the patches' tokens.
+    The views are the class token, and the mean, the deviation and the maximum of the patches' tokens. An `early`
+    extractor takes them from the network's early blocks, and keeps no patches.
     """
 
     name: ClassVar[str] = "dinov2"
@@ -108,6 +118,7 @@ class Dinov2(_Settings):
     mode: ClassVar[Mode] = "RGB"
 
     side: int = Field(ge=2 * PATCH, le=64 * PATCH, multiple_of=PATCH)
+    early: bool = False
     network: Network = Field(exclude=True)
 
     @property
@@ -120,18 +131,26 @@ class Dinov2(_Settings):
 
     @property
     def patches(self) -> int:
-        return (self.side // PATCH) ** 2
+        return 0 if self.early else (self.side // PATCH) ** 2
 
     @property
     def cache_key(self) -> str:
-        return f"{self.name}-{self.side}-{self.network.digest[:16]}"
+        return f"{self.name}-{self.side}{'e' * self.early}-{self.network.digest[:16]}"
 
     def __call__(self, pixels: Pixels) -> Descriptors:
-        tokens = unit_length(self.network(to_square(pixels, self.side)))
-        patches, rows = tokens[1:], self.side // PATCH
+        return self.finish(self.begin(pixels))
+
+    def begin(self, pixels: Pixels) -> Begun:
+        """The part of the work that extractors with the same side and network have in common."""
+        return self.network.begin(to_square(pixels, self.side))
+
+    def finish(self, begun: Begun) -> Descriptors:
+        tokens = unit_length(begun.tokens if self.early else self.network.finish(begun))
+        patches, rows = tokens[1:], math.isqrt(self.patches)
         views = np.stack([tokens[0], patches.mean(axis=0), patches.std(axis=0), patches.max(axis=0)])
         # Halving the cache this way costs far less precision than the network's integers do.
-        return Descriptors(patches.astype(np.float16).reshape(rows, rows, -1), unit_length(views))
+        grid = patches[: self.patches].astype(np.float16).reshape(rows, rows, self.dimensions)
+        return Descriptors(grid, unit_length(views))
 
 
 Extractor = Sift | Thumbnail | Dinov2

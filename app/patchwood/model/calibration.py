@@ -15,9 +15,8 @@ from collections.abc import Sequence
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat
-from scipy.special import softmax
 
-from patchwood.arrays import Doubles
+from patchwood.arrays import Doubles, softmax
 from patchwood.model.folds import count_units
 from patchwood.model.held_out import ScoreTable
 from patchwood.model.recipe import Member
@@ -28,6 +27,8 @@ _LOG_SHARE_SPREAD, _ALLOWANCE_SPREAD = 0.7, 0.5
 _SMALLEST_LEAD = 1e-3
 # In standard deviations of the priors.
 _FARTHEST = 6
+# Pictures times classes. More would fix these few numbers no better.
+_MOST_SCORES = 300_000
 # n held-out pictures cannot vouch for much less than one error in n, so doubt is 1 / (n + this).
 _BENEFIT_OF_DOUBT = 30
 
@@ -43,7 +44,7 @@ class Calibration(BaseModel):
     def probabilities(self, scores: Doubles, sizes: Doubles) -> Doubles:
         """Take (…, scorers, classes) scores, of which later stages' are ignored, and the model's (…, classes) sizes."""
         logits = np.asarray(self.weights) @ scores[..., : len(self.weights), :] + self.allowance / sizes**0.25
-        return np.asarray((1 - self.doubt) * softmax(logits, axis=-1) + self.doubt / scores.shape[-1])
+        return np.asarray((1 - self.doubt) * softmax(logits) + self.doubt / scores.shape[-1])
 
 
 def calibrate(members: Sequence[Member], held_out: ScoreTable, seen: ScoreTable) -> Calibration:
@@ -58,6 +59,7 @@ def calibrate(members: Sequence[Member], held_out: ScoreTable, seen: ScoreTable)
 
     # Frames of one burst are one witness.
     witnesses = count_units(held_out.examples)
+    held_out = held_out.sample(_MOST_SCORES // classes)
     weights = held_out.balancing_weights * witnesses / max(len(held_out.truth), 1)
     doubt = 1 / (witnesses + _BENEFIT_OF_DOUBT)
     # A class with nothing held out would only ever be the wrong answer, so it stays out of the contest.
@@ -73,7 +75,7 @@ def calibrate(members: Sequence[Member], held_out: ScoreTable, seen: ScoreTable)
         return np.asarray(sharpness * np.append(mix, allowance + point[1] * _ALLOWANCE_SPREAD))
 
     def loss(point: Doubles) -> float:
-        chances = (1 - doubt) * softmax(np.tensordot(factors(point), terms, 1), axis=1)[right] + doubt / classes
+        chances = (1 - doubt) * softmax(np.tensordot(factors(point), terms, 1))[right] + doubt / classes
         return float(point @ point / 2 - weights @ np.log(chances))
 
     best = np.zeros(2 + count)

@@ -8,22 +8,31 @@ from typing import Protocol
 import numpy as np
 import safetensors.numpy
 
-from patchwood.arrays import Arrays, Counts, Floats, Pixels
-from patchwood.features.extractors import Descriptors, Extractor
+from patchwood.arrays import Counts, Pixels
+from patchwood.features.extractors import Descriptors, Dinov2, Extractor
+from patchwood.features.network import Begun, Network
 from patchwood.pictures.decode import Mode, decode
 from patchwood.pictures.layout import Split
 
 
 def describer(read: Callable[[], bytes], max_pixels: int | None = None) -> Callable[[Extractor], Descriptors]:
-    """Describe one picture with any extractors. Those that want the same pixels share a decoding."""
+    """Describe one picture with any extractors. They share a decoding and the network's early blocks if they can."""
     decoded: dict[tuple[int, Mode], Pixels] = {}
+    begun: dict[tuple[int, Network], Begun] = {}
     described: dict[Extractor, Descriptors] = {}
 
-    def describe(extractor: Extractor) -> Descriptors:
+    def compute(extractor: Extractor) -> Descriptors:
         if (wanted := (extractor.area, extractor.mode)) not in decoded:
             decoded[wanted] = decode(read(), extractor.area, max_pixels, extractor.mode)
+        if not isinstance(extractor, Dinov2):
+            return extractor(decoded[wanted])
+        if (shared := (extractor.side, extractor.network)) not in begun:
+            begun[shared] = extractor.begin(decoded[wanted])
+        return extractor.finish(begun[shared])
+
+    def describe(extractor: Extractor) -> Descriptors:
         if extractor not in described:
-            described[extractor] = extractor(decoded[wanted])
+            described[extractor] = compute(extractor)
         return described[extractor]
 
     return describe
@@ -55,23 +64,15 @@ class Example:
         describe = describer(self.read)
 
         def recall(extractor: Extractor) -> Descriptors:
-            return Descriptors(**self._recall(extractor, "", lambda: describe(extractor)._asdict()))
+            if extractor.cache_key is None:
+                return describe(extractor)
+            key = f"{self.digest}-{extractor.cache_key}"
+            if stored := self.cache.get(key):
+                return Descriptors(**safetensors.numpy.load(stored))
+            self.cache[key] = safetensors.numpy.save(describe(extractor)._asdict())
+            return describe(extractor)
 
         return [recall(extractor) for extractor in extractors]
-
-    def views(self, extractor: Extractor) -> Floats:
-        """They are also kept apart from the patches, which take far longer to read."""
-        return self._recall(extractor, "-views", lambda: {"views": self.describe(extractor).views})["views"]
-
-    def _recall(self, extractor: Extractor, part: str, compute: Callable[[], Arrays]) -> Arrays:
-        if extractor.cache_key is None:
-            return compute()
-        key = f"{self.digest}-{extractor.cache_key}{part}"
-        if stored := self.cache.get(key):
-            return safetensors.numpy.load(stored)
-        arrays = compute()
-        self.cache[key] = safetensors.numpy.save(dict(arrays))
-        return arrays
 
 
 Examples = Sequence[Example]
