@@ -1,3 +1,4 @@
+# One machine. docs/containers.md explains it.
 services:
   patchwood:
     build: .
@@ -10,7 +11,15 @@ services:
       - PATCHWOOD_PREDICT_KEY
     volumes:
       - store:/store
+    read_only: true
+    tmpfs: [/tmp]
+    cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
+    # 0 is no quota. Patchwood starts as many threads as the quota has cores.
+    cpus: ${CPUS:-0}
     init: true
+    # Requests in flight get 8 seconds, and then the worker is stopped.
+    stop_grace_period: 20s
     restart: unless-stopped
 
 volumes:
