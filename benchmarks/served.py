@@ -22,32 +22,40 @@ class JobFigures(NamedTuple):
     worker_peak_mb: int
 
 
-def upload(client: httpx.Client, dataset: str, examples: list[Example]) -> float:
-    """Send a zip of class folders, and return the seconds that it took."""
+def zipped(examples: list[Example]) -> bytes:
+    """A zip of class folders."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for example in examples:
             archive.writestr(f"{example.label}/{example.digest}", example.read())
+    return buffer.getvalue()
+
+
+def upload(client: httpx.Client, dataset: str, examples: list[Example]) -> float:
+    """Return the seconds that it took."""
+    archive = zipped(examples)
     start = time.perf_counter()
-    client.post(f"/v1/datasets/{dataset}/images", content=buffer.getvalue()).raise_for_status()
+    client.post(f"/v1/datasets/{dataset}/images", content=archive).raise_for_status()
     return time.perf_counter() - start
 
 
 def run_job(server: LocalServer, dataset: str, **request: Any) -> JobFigures:
     """Time a job from its request to its stored, active version."""
     start = time.perf_counter()
-    job = server.client.post("/v1/jobs?wait=600", json={"dataset": dataset, **request}).raise_for_status().json()
+    job = server.client.post("/v1/jobs?wait=60", json={"dataset": dataset, **request}).raise_for_status().json()
+    while job["ended_at"] is None:
+        job = server.client.get(f"/v1/jobs/{job['id']}?wait=60").raise_for_status().json()
     seconds = time.perf_counter() - start
     if job["status"] != "succeeded":
         raise RuntimeError(job)
     (worker,) = psutil.Process(server.process.pid).children()
-    return JobFigures(round(seconds, 2), peak_mb(worker.pid))
+    return JobFigures(round(seconds, 3), peak_mb(worker.pid))
 
 
 @contextmanager
-def fresh_server(examples: list[Example], method: str = "forest") -> Iterator[LocalServer]:
+def fresh_server(examples: list[Example], method: str = "forest", **settings: Any) -> Iterator[LocalServer]:
     """A server that has run a tiny job, so that the next one's time does not include the worker's start."""
-    with TemporaryDirectory() as store, local_server(Path(store)) as server:
+    with TemporaryDirectory() as store, local_server(Path(store), **settings) as server:
         upload(server.client, "first", [examples[0], examples[-1]])
         run_job(server, "first", method=method)
         yield server

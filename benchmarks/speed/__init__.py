@@ -1,0 +1,1 @@
+"""The timing suite: `python -m benchmarks.speed DATA`."""
