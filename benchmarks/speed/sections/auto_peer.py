@@ -17,7 +17,9 @@ from benchmarks.speed.timing import Side, milliseconds, take_turns
 from patchwood.model.examples import Example
 
 _PEER = "the probe"
-_TESTED = 150
+# From fewer than 50 pictures in all, the cascade never answers early, so sets of few classes get more of each.
+_EACH, _FEWEST = 10, 90
+_TESTED = 120
 
 
 def measure(bench: Bench) -> Iterator[Row]:
@@ -26,7 +28,8 @@ def measure(bench: Bench) -> Iterator[Row]:
     tests = {}
     for name in SIZES:
         classes = bench.classes(name)
-        training, tests[name] = split_off_unseen(classes, bench.count(10), bench.count(_TESTED // len(classes)), 0)
+        each, tested = max(_EACH, _FEWEST // len(classes)), _TESTED // len(classes)
+        training, tests[name] = split_off_unseen(classes, bench.count(each), bench.count(tested), seed=0)
         yield _train_both(bench, name, unseen(training), probes)
 
     with plain_server(probes) as url:

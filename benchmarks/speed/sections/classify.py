@@ -21,7 +21,7 @@ def measure(bench: Bench) -> Iterator[Row]:
     for method in METHODS:
         yield from _one(bench, method)
         yield from _many(bench, method)
-        yield from _commands(bench, method)
+    yield from _commands(bench, "auto")
 
 
 def _one(bench: Bench, method: Method) -> Iterator[Row]:

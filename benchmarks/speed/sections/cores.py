@@ -15,7 +15,7 @@ from patchwood.model.methods import Method
 
 _ONE = "one core"
 _SPEED_UP = 1.7
-_TRAINING = {"forest": 30, "auto": 3}
+_TRAINING = {"forest": 20, "auto": 3}
 _BATCH = {"forest": 150, "auto": 30}
 
 

@@ -17,7 +17,7 @@ _GAP_SECONDS = 0.02
 
 
 def measure(bench: Bench) -> Iterator[Row]:
-    files = bench.files(60)
+    files = bench.files(45)
     for method in METHODS:
         bench.trained(method)
 
