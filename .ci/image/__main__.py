@@ -25,9 +25,11 @@ _SECRETS = ("PATCHWOOD_API_KEY", "POSTGRES_PASSWORD", "S3_ACCESS_KEY", "S3_SECRE
 _POSTGRES = """
 set -e
 export PGDATA=/var/lib/postgresql/data
-echo "$POSTGRES_PASSWORD" > /tmp/password
-initdb --encoding=UTF8 --auth=scram-sha-256 --username="$POSTGRES_USER" --pwfile=/tmp/password
-echo "CREATE DATABASE $POSTGRES_DB" | postgres --single postgres
+if [ ! -d $PGDATA ]; then
+    echo "$POSTGRES_PASSWORD" > /tmp/password
+    initdb --encoding=UTF8 --auth=scram-sha-256 --username="$POSTGRES_USER" --pwfile=/tmp/password
+    echo "CREATE DATABASE $POSTGRES_DB" | postgres --single postgres
+fi
 exec postgres -c unix_socket_directories=/tmp
 """
 
@@ -85,18 +87,15 @@ def check_several_machines(image: Image, scratch: Path) -> None:
     services, key = services_of(_CLUSTER, **chosen), chosen["PATCHWOOD_API_KEY"]
     name_loopback(list(services), scratch)
     postgres = of_program(services["postgres"] | {"entrypoint": ["bash", "-c", _POSTGRES]}, "postgres", scratch)
-    bucket = of_program(services["bucket"], "weed", scratch)
-    with postgres.running(), of_program(services["s3"], "weed", scratch).running():
-        for _ in ("first start", "later start"):
+    s3, bucket = (of_program(services[name], "weed", scratch) for name in ("s3", "bucket"))
+    # Patchwood's volumes are new each time, so the second server can have the model only from Postgres and the bucket.
+    for use, workers in ((train, services["worker"]["scale"]), (classify, 0)):
+        with postgres.running(), s3.running(), ExitStack() as stack:
             bucket.run(*bucket.command)
-        assert httpx.get("http://127.0.0.1:8333/patchwood", trust_env=False).status_code == httpx.codes.FORBIDDEN
-        with ExitStack() as stack:
-            for name in ("api", *["worker"] * services["worker"]["scale"]):
+            assert httpx.get("http://127.0.0.1:8333/patchwood", trust_env=False).status_code == httpx.codes.FORBIDDEN
+            for name in ("api", *["worker"] * workers):
                 stack.enter_context(of_image(services[name], image, scratch).running())
-            train(key)
-        # Its volume is new, so the model can only come from Postgres and the bucket.
-        with of_image(services["api"], image, scratch).running():
-            classify(key)
+            use(key)
 
 
 CHECKS = {"one": check_one_machine, "several": check_several_machines}

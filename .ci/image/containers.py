@@ -64,7 +64,7 @@ def of_image(service: Service, image: Image, scratch: Path, cgroup: Path | None 
         folder = mkdtemp(dir=scratch)
         subprocess.run(["cp", "-a", f"{image.root}{volume['target']}/.", folder], check=True)
         mounts += ["--bind", folder, volume["target"]]
-    joining = []
+    joining: list[str] = []
     if cgroup:
         joining, shown = _limit(cgroup, service["cpus"], scratch)
         mounts += ["--tmpfs", "/sys", *shown]

@@ -15,7 +15,8 @@ SERVER_LIBRARIES = f"{MODEL_LIBRARIES}, alembic.command, dbos, fastapi, obstore,
 
 def import_only(libraries: str) -> None:
     """In a new Python, which ends without tidying up."""
-    subprocess.run([sys.executable, "-c", f"import os, {libraries}; os._exit(0)"], check=True)
+    command = [sys.executable, "-c", f"import os, {libraries}; os._exit(0)"]
+    subprocess.run(command, env=os.environ | {"ORT_DISABLE_TELEMETRY": "1"}, check=True)
 
 
 def keep(data: bytes, folder: Path) -> None:
