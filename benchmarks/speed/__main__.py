@@ -46,7 +46,6 @@ def main() -> None:
             except Exception:  # The other sections are still worth having.
                 traceback.print_exc()
                 failed.append(name)
-                rows.pop(name, None)
             if not options.quick:
                 results.save(rows)
             print(f"{name}: {time.perf_counter() - start:.0f} s", file=sys.stderr)
@@ -54,7 +53,7 @@ def main() -> None:
     if options.quick:
         print("These inputs are too small, and the rounds too few, for the figures to mean anything.")
     if failed:
-        sys.exit(f"These sections failed: {' '.join(failed)}")
+        sys.exit(f"These sections failed, and keep any earlier figures: {' '.join(failed)}")
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterator, Mapping
 from urllib.parse import quote
 
+from matplotlib.figure import Figure
 from PIL import Image
 
 from benchmarks.served import run_job, upload
@@ -22,6 +23,7 @@ def measure(bench: Bench) -> Iterator[Row]:
     for method in METHODS:
         yield from _explain(bench, method)
         yield from _evaluate(bench, method)
+    yield from _plot(bench)
     yield from _read(bench)
 
 
@@ -50,6 +52,20 @@ def _evaluate(bench: Bench, method: Method) -> Iterator[Row]:
         "a batch": timed(bench.lean.classify_batch, method, [example.read() for example in examples]),
     }
     yield from beside(f"Evaluate on {len(examples)}, `{method}`", take_turns(sides, 1, warm=False), "a batch")
+
+
+def _plot(bench: Bench) -> Iterator[Row]:
+    def floor() -> None:
+        figure = Figure()
+        figure.add_subplot().plot(range(10))
+        figure.savefig(io.BytesIO())
+
+    sides = {
+        "HTTP": timed(bench.lean.send, "GET", "/v1/models/forest/map-weights.png"),
+        "`Client`": timed(bench.client.plot_map_weights, "forest"),
+        "plotting one line": timed(floor),
+    }
+    yield from beside("Plot the MAP weights", take_turns(sides, bench.rounds(3)), "plotting one line")
 
 
 def _read(bench: Bench) -> Iterator[Row]:
@@ -90,7 +106,6 @@ def _read(bench: Bench) -> Iterator[Row]:
             timed(client.picture_content, "forest", picture, size=128),
         ),
         "MAP weights": (f"{model}/map-weights", timed(client.map_weights, "forest")),
-        "Plot the MAP weights": (f"{model}/map-weights.png", timed(client.plot_map_weights, "forest")),
         "Sub-categories": ("/v1/models/subcategory/subcategories", timed(client.subcategories, "subcategory")),
     }.items():
         yield from read(work, [path], side)

@@ -72,7 +72,7 @@ def _subcategory(bench: Bench) -> Iterator[Row]:
         name: timed(run_job, bench.server, "objects", model=f"objects-{method}", method=method)
         for name, method in models.items()
     }
-    yield from beside(f"Train on {len(examples)} objects", take_turns(sides, 1, warm=False), "`forest`")
+    yield from beside(f"Train on {len(examples)} objects", take_turns(sides, 1), "`forest`")
     files = [example.read() for example in test]
     sides = {name: timed(bench.lean.classify_batch, f"objects-{method}", files) for name, method in models.items()}
     yield from beside(f"Classify {len(files)} objects", take_turns(sides, bench.rounds(3)), "`forest`")

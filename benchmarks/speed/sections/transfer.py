@@ -14,6 +14,7 @@ from patchwood.model.methods import Method
 
 
 def measure(bench: Bench) -> Iterator[Row]:
+    bench.deliver(b"")  # This starts the plain app.
     for method in METHODS:
         yield from _move(bench, method)
     azure = AzureProject(bench.server.client.base_url, "forest")

@@ -36,6 +36,7 @@ def measure(bench: Bench) -> Iterator[Row]:
     def scaled(examples: list[Example], size: tuple[int, int]) -> list[Example]:
         return [in_memory(example.label, resized(example.read(), size)) for example in examples]
 
+    bench.deliver(b"")  # This starts the plain app.
     interfaces = {"HTTP": http, "`Client`": client, "Azure SDK": azure, _FLOOR: floor}
     for kind, examples in (
         ("scenes", bench.scenes(15, classes=2)),
