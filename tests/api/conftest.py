@@ -9,7 +9,7 @@ def strict_store(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def strict(strict_store):
+def strict(strict_store, backend):
     """A client of a server with low limits, a predict key, and a full key of its own making."""
     limits = {
         "max_upload_bytes": 200_000,
@@ -25,5 +25,6 @@ def strict(strict_store):
         "max_classify_files": 2,
         "max_classes": 2,
     }
-    with local_server(strict_store, workers=0, predict_key="only-predicts", **limits) as server:
+    shared = backend(strict_store) and backend(strict_store) | {"api_key": "of-all-servers"}
+    with local_server(strict_store, workers=0, predict_key="only-predicts", **limits, **shared) as server:
         yield server.client

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.helpers import assert_problem, draw, tarred, zipped
+from tests.helpers import assert_problem, draw, stored, tarred, zipped
 from tests.pictures.packing import tiny, zipped_in
 
 FOLDERS = {f"{kind}/{seed}.jpg": draw(kind, seed) for kind in ("bricks", "waves") for seed in range(2)}
@@ -128,11 +128,11 @@ REFUSED = {
 
 
 @pytest.mark.parametrize("cause", REFUSED)
-def test_a_bad_upload_names_its_cause_and_changes_nothing(client, store, add, name, cause):
-    blobs = set((store / "blobs").rglob("*"))
+def test_a_bad_upload_names_its_cause_and_changes_nothing(client, blobs, add, name, cause):
+    before = stored(blobs)
     assert_problem(add(**REFUSED[cause]), 422, cause)
     assert_problem(client.get(f"/v1/datasets/{name}"), 404, name)
-    assert set((store / "blobs").rglob("*")) == blobs
+    assert stored(blobs) == before
 
 
 def test_a_bad_name_is_refused(client):

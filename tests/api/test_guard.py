@@ -70,7 +70,10 @@ def test_the_predict_key_can_only_classify_and_explain(stranger):
     assert_problem(stranger.put("/v1/models/a/aliases/classify", headers=PREDICT), 403, "predict key")
 
 
-def test_the_servers_own_key_is_private_shown_rotated_and_never_logged(strict, stranger, strict_store):
+def test_the_servers_own_key_is_private_shown_rotated_and_never_logged(strict, stranger, strict_store, backend):
+    if backend(strict_store):
+        pytest.skip("servers that share a database make no key of their own")
+
     def key(*options):
         return CliRunner().invoke(cli.app, ["key", "--store", str(strict_store), *options]).stdout.strip()
 
@@ -87,7 +90,7 @@ def test_the_servers_own_key_is_private_shown_rotated_and_never_logged(strict, s
     stranger.get(f"/v1/datasets?key={new}")
     stranger.get("/v1/%1b[31m%0aforged")
     log = (strict_store / "server.log").read_text()
-    assert "%1b[31m%0aforged" in log
+    assert r"\x1b[31m\nforged" in log
     assert not any(secret in log for secret in (old, new, "only-predicts"))
 
 

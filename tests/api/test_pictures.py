@@ -22,8 +22,12 @@ def url(client, name, files):
     return f"/v1/datasets/{name}"
 
 
-def kept(store, files):
-    return [file for file, data in files.items() if list(store.glob(f"*/{digest_of(data)[:2]}/{digest_of(data)}*"))]
+@pytest.fixture
+def kept(store, blobs):
+    def is_kept(digest):
+        return blobs.has(digest) or any(store.glob(f"descriptors/*/{digest}*"))
+
+    return lambda files: [file for file, data in files.items() if is_kept(digest_of(data))]
 
 
 def label_id(client, url, label):
@@ -74,26 +78,26 @@ def test_a_class_is_renamed_then_merged(client, url):
     assert_problem(client.delete(f"{url}/labels/{dog}"), 404, "no class")
 
 
-def test_deleting_frees_what_nothing_else_holds(client, store, url, name, files):
+def test_deleting_frees_what_nothing_else_holds(client, kept, url, name, files):
     run_job(client, dataset=name, **QUICK_JOB)
     client.post(f"{url}-other/images?label=a", content=files["cat/3.png"]).raise_for_status()
 
     client.delete(f"{url}/images/{digest_of(files['cat/1.png'])}").raise_for_status()
-    assert kept(store, files) == ["cat/2.png", "cat/3.png", "dog/1.png", "dog/2.png"]
+    assert kept(files) == ["cat/2.png", "cat/3.png", "dog/1.png", "dog/2.png"]
     client.delete(f"{url}/labels/{label_id(client, url, 'dog')}").raise_for_status()
-    assert (kept(store, files), client.get(url).json()["classes"]) == (["cat/2.png", "cat/3.png"], {"cat": 2})
+    assert (kept(files), client.get(url).json()["classes"]) == (["cat/2.png", "cat/3.png"], {"cat": 2})
     client.delete(url).raise_for_status()
-    assert kept(store, files) == ["cat/3.png"]
+    assert kept(files) == ["cat/3.png"]
 
     model = {"model": client.get(f"/v1/models/{name}/export").content}
-    assert kept(store, model)
+    assert kept(model)
     client.delete(f"/v1/models/{name}").raise_for_status()
-    assert not kept(store, model)
+    assert not kept(model)
 
 
-def test_a_job_keeps_its_pictures_until_it_ends(client, store, url, name, files):
+def test_a_job_keeps_its_pictures_until_it_ends(client, kept, url, name, files):
     job = client.post("/v1/jobs", json={"dataset": name, **SLOW_JOB}).json()
     client.delete(url).raise_for_status()
-    assert kept(store, files) == list(files)
+    assert kept(files) == list(files)
     client.post(f"/v1/jobs/{job['id']}/cancel").raise_for_status()
-    assert eventually(lambda: not kept(store, files))
+    assert eventually(lambda: not kept(files))

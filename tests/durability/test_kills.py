@@ -6,6 +6,7 @@ import threading
 import time
 from collections import Counter
 from contextlib import ExitStack, suppress
+from functools import partial
 
 import httpx
 import pytest
@@ -13,7 +14,7 @@ import pytest
 from patchwood.demo.drawing import KINDS, draw_archive
 from patchwood.demo.local_server import local_server
 from patchwood.store.blobs import digest_of
-from tests.helpers import QUICK_JOB, classify, draw, run_job, zipped
+from tests.helpers import QUICK_JOB, classify, draw, eventually, run_job, zipped
 from tests.processes import workers
 
 pytestmark = pytest.mark.servers
@@ -91,7 +92,7 @@ def test_nothing_acknowledged_is_lost_no_job_is_stuck_and_every_version_loads(re
             # So that the worker is up, and a job's three starts are not spent on the kills of three rounds.
             if work == "train" or not user.jobs:
                 user.jobs.append(run_job(server.client, dataset="parts", model="trained", **QUICK_JOB)["id"])
-            processes = {"server": server.process, "worker": workers(server)[0]}
+            processes = {"server": server.process, "worker": eventually(partial(workers, server))[0]}
             keep_working_until_killed(getattr(user, work), server.client, [processes[own] for own in victims], chance)
             if "server" in victims:
                 running.close()

@@ -45,7 +45,7 @@ def test_workers_share_the_describing_of_a_large_job_and_the_model_is_the_same(s
     run_job(site.one, dataset="large", model="together", params={"resolution": 336})
     # The job's own worker has every picture's descriptors, but fetched only the pictures that it described.
     described = max((site.folder / name / "descriptors" for name in "cd"), key=lambda own: len(list(own.glob("*/*"))))
-    assert 0 < len(list(described.glob("*/*-file"))) < 240 == len(list(described.glob("*/*dinov2-336-*[0-9a-f]")))
+    assert 0 < len(list(described.glob("*/*-file"))) < 240 == len(list(described.glob("*/*dinov2-336-*")))
 
     run_job(site.one, dataset="large", model="again", params={"resolution": 336})
     assert len({site.other.get(f"/v1/models/{model}/export").content for model in ("together", "again")}) == 1

@@ -145,7 +145,7 @@ def test_a_damaged_model_is_named_and_never_promoted_and_the_others_go_on(contex
 
 
 def test_a_version_that_becomes_active_is_loaded_before_it_is_asked_for(context):
-    served = ServedModels(context.store, 10**9)
+    served = ServedModels(context.store, 10**9, 1)
     for version in (1, 2):
         JobRunner(context).run(submit(context, version))
         served.refresh()

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 from anyio import CapacityLimiter, to_thread
@@ -15,10 +15,12 @@ from patchwood.api.azure.paths import Respell
 from patchwood.api.guard import BEARER, Guard
 from patchwood.api.inference import routes as inference
 from patchwood.api.limits import Limits
-from patchwood.model.warm import warm_up
+from patchwood.errors import UnavailableError
+from patchwood.model.warm import warm_up_serving
 from patchwood.service.context import Context
 from patchwood.service.keys import Keys
 from patchwood.service.supervisor import keep_worker
+from patchwood.service.upkeep import repeat
 
 _DESCRIPTION = """
 Learns to classify pictures from a few examples. Upload labelled pictures, train, classify:
@@ -31,10 +33,16 @@ curl -F file=@new.jpg localhost:8000/v1/models/parts/classify
 """
 # An upload's list of files is held in memory while it is added. The others wait with their bodies on disk.
 _INTAKES_AT_ONCE = 2
+_REFRESH_SECONDS = 0.25
 
 
 def create_app(context: Context, is_stopping: Callable[[], bool]) -> FastAPI:
     """Requests that only wait end as soon as `is_stopping`, since the server waits for them."""
+
+    async def work_when_warm() -> None:
+        """A worker that started sooner would slow the server's start, and compile the same kernels beside it."""
+        await asyncio.wait([app.state.warming])
+        await keep_worker(context.settings)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
@@ -42,8 +50,8 @@ def create_app(context: Context, is_stopping: Callable[[], bool]) -> FastAPI:
         app.state.intake_turns = CapacityLimiter(_INTAKES_AT_ONCE)
         # Requests wait for the compute pool on these threads, and must not hold up those that do not need it.
         to_thread.current_default_thread_limiter().total_tokens = context.settings.max_queued_requests
-        app.state.warming = asyncio.create_task(asyncio.to_thread(warm_up, context.pool))
-        workers = [asyncio.create_task(keep_worker(context.settings)) for _ in range(context.settings.workers)]
+        app.state.warming = asyncio.create_task(asyncio.to_thread(_get_ready, context))
+        workers = [asyncio.create_task(work_when_warm()) for _ in range(context.settings.workers)]
         yield
         for worker in workers:
             worker.cancel()
@@ -75,3 +83,10 @@ def create_app(context: Context, is_stopping: Callable[[], bool]) -> FastAPI:
     app.include_router(health.router, responses=problems.RESPONSES)
     web.install(app)
     return app
+
+
+def _get_ready(context: Context) -> None:
+    warm_up_serving()
+    with suppress(UnavailableError):
+        context.models.refresh()
+    repeat(context.models.refresh, _REFRESH_SECONDS)

@@ -7,6 +7,7 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from patchwood.api.dialects import HEALTH_PATHS
+from patchwood.api.health import METRICS
 from patchwood.api.problems import BodyError, respond
 from patchwood.settings import Settings
 
@@ -24,7 +25,7 @@ class Limits:
         self._under_way = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http" or scope["path"] in HEALTH_PATHS:
+        if scope["type"] != "http" or scope["path"] in (*HEALTH_PATHS, METRICS):
             return await self._app(scope, receive, send)
         if self._under_way >= (most := self._settings.max_queued_requests):
             detail = f"the server is busy with PATCHWOOD_MAX_QUEUED_REQUESTS ({most:,}); try again shortly"

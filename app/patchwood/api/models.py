@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from patchwood.api import uploads
 from patchwood.api.dependencies import IntakeTurns, Service, StrictQuery
+from patchwood.api.replies import as_json
 from patchwood.errors import InvalidInputError
 from patchwood.naming import SUFFIX
 from patchwood.service import findings, map_weights, models, transfer
@@ -48,12 +49,12 @@ class AliasTarget(BaseModel):
     version: int = Field(examples=[2])
 
 
-@router.post("/{name}/classify", openapi_extra=uploads.documentation())
+@router.post("/{name}/classify", response_model=Classification, openapi_extra=uploads.documentation())
 def classify_pictures(
     context: Service, name: Name, query: Annotated[VersionQuery, Query()], upload: uploads.Uploaded
-) -> Classification:
+) -> Response:
     """Label one or many pictures. A bad file among good ones gets an `error` of its own."""
-    return classify(context, name, upload.with_query(query).version, upload.files)
+    return as_json(classify(context, name, upload.with_query(query).version, upload.files))
 
 
 @router.post(

@@ -10,15 +10,12 @@ from patchwood.api.observer import Observer
 from patchwood.service.context import Context
 from patchwood.service.keys import Keys
 from patchwood.service.transfer import import_placed_files
-from patchwood.service.upkeep import repeat
 from patchwood.settings import Settings
-from patchwood.store.collector import collect
 
 logger = logging.getLogger(__name__)
 
 # Under the ten seconds after which Docker kills.
 _SHUTDOWN_SECONDS = 8
-_REFRESH_SECONDS = 0.25
 
 
 def serve(settings: Settings) -> None:
@@ -28,8 +25,6 @@ def serve(settings: Settings) -> None:
             keys.full()  # A key that cannot be made or read stops the start, not the first request.
             logger.info("requests need a key; `patchwood key` shows it")
         import_placed_files(context)
-        collect(context.store)  # A crash may have come between a deletion and its freeing.
-        repeat(context.models.refresh, _REFRESH_SECONDS)
         config = uvicorn.Config(
             Observer(create_app(context, is_stopping=lambda: server.should_exit), context.metrics),
             host=settings.host,

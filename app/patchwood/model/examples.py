@@ -60,14 +60,16 @@ class Example:
     def describe(self, extractor: Extractor) -> Descriptors:
         return self.describe_all([extractor])[0]
 
+    def key_for(self, extractor: Extractor) -> str:
+        return f"{self.digest}-{extractor.cache_key}"
+
     def describe_all(self, extractors: Sequence[Extractor]) -> list[Descriptors]:
         describe = describer(self.read)
 
         def recall(extractor: Extractor) -> Descriptors:
             if extractor.cache_key is None:
                 return describe(extractor)
-            key = f"{self.digest}-{extractor.cache_key}"
-            if stored := self.cache.get(key):
+            if stored := self.cache.get(key := self.key_for(extractor)):
                 return Descriptors(**safetensors.numpy.load(stored))
             self.cache[key] = safetensors.numpy.save(describe(extractor)._asdict())
             return describe(extractor)

@@ -52,4 +52,5 @@ def classify(context: Context, name: str, version: str | None, files: Sequence[F
     refusals = [(result.file, result.error) for result in results if isinstance(result, Refusal)]
     if len(refusals) == len(results):
         raise refusal_of_files(refusals)
+    context.metrics.count(name, (result for result in results if isinstance(result, Answer)))
     return Classification(model=name, version=number, results=results)

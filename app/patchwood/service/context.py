@@ -27,7 +27,7 @@ class Context:
         take_over_pillow()
         PICTURE_MEMORY.size = settings.picture_memory_bytes
         store = Store.of(settings)
-        models = ServedModels(store, settings.model_cache_bytes)
+        models = ServedModels(store, settings.model_cache_bytes, settings.threads)
         return cls(settings, store, ComputePool(settings.threads), models, Metrics(store, models))
 
     def close(self) -> None:

@@ -18,9 +18,10 @@ from patchwood.model.report import Report
 from patchwood.pictures.layout import Split
 from patchwood.service.context import Context
 from patchwood.service.datasets import find_dataset, select_pictures
-from patchwood.service.models import ACTIVE, find_version
+from patchwood.service.models import find_version
 from patchwood.service.names import Name
 from patchwood.service.pages import Page, Paging, read_page
+from patchwood.service.serving import ACTIVE
 from patchwood.settings import Settings
 from patchwood.store.blobs import digest_of
 from patchwood.store.collector import deleting

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from datetime import datetime
-from typing import TypeVar
+from typing import Any, TypeVar
 from uuid import UUID, uuid4
 
 from pydantic import BaseModel, Field
-from sqlalchemy import bindparam, select
+from sqlalchemy import Executable, bindparam, select
 from sqlalchemy.orm import Session
 
 from patchwood.errors import ConflictError, DamagedError, InvalidInputError, NotFoundError, OutageError
@@ -14,8 +14,7 @@ from patchwood.model.model import Card
 from patchwood.model.model import Model as LoadedModel
 from patchwood.service.context import Context
 from patchwood.service.pages import Page, Paging, read_page
-from patchwood.service.serving import ACTIVE as ACTIVE
-from patchwood.service.serving import Target
+from patchwood.service.serving import ACTIVE, Target
 from patchwood.store.collector import deleting, discard
 from patchwood.store.tables import AliasRow, JobRow, ModelRow, VersionRow
 
@@ -24,9 +23,13 @@ Opened = TypeVar("Opened")
 _LONGEST_NUMBER = 9
 
 # Every classification runs one of these, and building a query costs more than running it.
-_VERSIONS = select(VersionRow).join(ModelRow).where(ModelRow.name == bindparam("model"))
-_BY_NUMBER = _VERSIONS.where(VersionRow.number == bindparam("number"))
-_BY_ALIAS = _VERSIONS.join(VersionRow.aliases).where(AliasRow.name == bindparam("alias"))
+_VERSIONS = (
+    select(VersionRow.id, VersionRow.number, VersionRow.digest, VersionRow.size)
+    .join(ModelRow)
+    .where(ModelRow.name == bindparam("model"))
+)
+_BY_NUMBER = _VERSIONS.where(VersionRow.number == bindparam("version"))
+_BY_ALIAS = _VERSIONS.join(VersionRow.aliases).where(AliasRow.name == bindparam("version"))
 
 
 class Version(Card):
@@ -115,14 +118,25 @@ def with_file(context: Context, name: str, version: str, open_blob: Callable[[st
 
 
 def _locate(context: Context, name: str, version: str) -> Target:
+    query, key = _query_for(version)
     try:
-        with context.store.catalogue.read() as session:
-            row = find_version(session, name, version)
-            return Target(row.number, row.digest, row.size)
+        row: Any = context.store.catalogue.first(query, model=name, version=key)
+        if row is None:
+            with context.store.catalogue.read() as session:
+                row = find_version(session, name, version)  # It says what is missing.
+        return Target(row.number, row.digest, row.size)
     except OutageError:
         if target := context.models.last_known.get((name, version)):
             return target
         raise
+
+
+def version_numbers(context: Context, name: str) -> list[int]:
+    try:
+        with context.store.catalogue.read() as session:
+            return sorted(row.number for row in session.execute(_VERSIONS, {"model": name}))
+    except OutageError:
+        return sorted({target.number for (own, _), target in context.models.last_known.items() if own == name})
 
 
 def dataset_of(version: VersionRow) -> str | None:
@@ -163,10 +177,15 @@ def _find_model(session: Session, name: str) -> ModelRow:
     return model
 
 
+def _query_for(version: str) -> tuple[Executable, int | str]:
+    is_number = version.isdecimal() and len(version) <= _LONGEST_NUMBER
+    return (_BY_NUMBER, int(version)) if is_number else (_BY_ALIAS, version)
+
+
 def _lookup(session: Session, name: str, version: str) -> VersionRow | None:
-    if version.isdecimal() and len(version) <= _LONGEST_NUMBER:
-        return session.scalar(_BY_NUMBER, {"model": name, "number": int(version)})
-    return session.scalar(_BY_ALIAS, {"model": name, "alias": version})
+    query, key = _query_for(version)
+    found = session.scalar(query, {"model": name, "version": key})
+    return session.get(VersionRow, found) if found else None
 
 
 def find_version(session: Session, name: str, version: str) -> VersionRow:

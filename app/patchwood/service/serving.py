@@ -3,16 +3,18 @@
 import logging
 from collections.abc import Iterable
 from threading import Condition, Lock
-from typing import NamedTuple
+from typing import Any, NamedTuple
+from uuid import UUID
 
 from cachetools import LRUCache, cached
-from sqlalchemy import func, select
+from sqlalchemy import Row, func, select
 
-from patchwood.errors import DamagedError
+from patchwood.errors import PatchwoodError
 from patchwood.model import file
 from patchwood.model.model import Model
+from patchwood.model.warm import warm_model
 from patchwood.store.folder import Store
-from patchwood.store.tables import AliasRow, ModelRow, VersionRow
+from patchwood.store.tables import AliasRow, IterationRow, ModelRow, VersionRow
 
 logger = logging.getLogger(__name__)
 
@@ -30,6 +32,15 @@ _NAMES = (
     .outerjoin(VersionRow.aliases)
     .order_by(VersionRow.created_at.desc())
 )
+# Custom Vision's clients know a version by its project and its alias.
+PUBLICATIONS = (
+    select(IterationRow.id, ModelRow.name, VersionRow.number, IterationRow.labels, IterationRow.dataset_id)
+    .add_columns(AliasRow.name.label("alias"))
+    .join(VersionRow, VersionRow.job_id == IterationRow.id)
+    .join(ModelRow, ModelRow.id == VersionRow.model_id)
+    .join(AliasRow, AliasRow.version_id == VersionRow.id)
+    .where(AliasRow.name != ACTIVE)
+)
 
 
 class Target(NamedTuple):
@@ -41,13 +52,14 @@ class Target(NamedTuple):
 class ServedModels:
     """The most recently used models, within a memory budget. Requests for one model share its load."""
 
-    def __init__(self, store: Store, budget: int) -> None:
-        self._store = store
+    def __init__(self, store: Store, budget: int, cores: int) -> None:
+        self._store, self._cores = store, cores
         # A model beyond the budget is kept alone, not loaded anew for each request.
         self._loaded: LRUCache[str, Model] = LRUCache(budget, getsizeof=lambda model: min(model.nbytes, budget))
         self.get = cached(self._loaded, key=lambda digest: digest, condition=Condition())(self._load)
-        # By model, and by alias or number. It stands in for the catalogue during an outage.
+        # These stand in for the catalogue during an outage. Their keys end in an alias, or a version's number.
         self.last_known: dict[tuple[str, str], Target] = {}
+        self.last_published: dict[tuple[UUID, str], Row[*tuple[Any, ...]]] = {}
         self._state: object = None
         self._refreshing = Lock()
 
@@ -66,6 +78,7 @@ class ServedModels:
                 if (state := (session.execute(_ALIASES).all(), session.execute(_TALLY).one())) == self._state:
                     return
                 rows = [(row[0], row[1], Target(row[2], row[3], row[4])) for row in session.execute(_NAMES)]
+                self.last_published = {(own.dataset_id, own.alias): own for own in session.execute(PUBLICATIONS)}
             aliases = {(model, alias): target for model, alias, target in rows if alias}
             numbers = {(model, str(target.number)): target for model, _, target in rows}
             before, self.last_known, self._state = self.last_known, aliases | numbers, state
@@ -79,8 +92,9 @@ class ServedModels:
             if has_room or (former and former.digest in self._loaded):
                 try:
                     self.get(target.digest)
-                except DamagedError as error:
-                    logger.error("%s", error)
+                except PatchwoodError as error:
+                    logger.error("a model could not be loaded: %s", error)
 
     def _load(self, digest: str) -> Model:
-        return file.loads(self._store.blobs.get(digest))
+        warm_model(model := file.loads(self._store.blobs.get(digest)), self._cores)
+        return model

@@ -55,8 +55,8 @@ def read_picture(store: Store, digest: str) -> bytes:
 
 def describe_together(store: Store, run: JobRun, extractors: Sequence[Extractor], training: Training) -> None:
     """Fill the examples' cache. Only a network's descriptors cost more to compute than to send."""
-    keys = [extractor.cache_key for extractor in extractors if isinstance(extractor, Dinov2)]
-    new = [e for e in training.examples if not all(f"{e.digest}-{key}" in store.descriptors for key in keys)]
+    costly = [extractor for extractor in extractors if isinstance(extractor, Dinov2)]
+    new = [e for e in training.examples if not all(e.key_for(own) in store.descriptors for own in costly)]
     if len(new) < _FEWEST_TASKS * _TASK_PICTURES:
         fill_cache(extractors, training)
         return

@@ -12,8 +12,9 @@ from patchwood.model import file
 from patchwood.naming import SUFFIX
 from patchwood.pictures.files import File
 from patchwood.service.context import Context
-from patchwood.service.models import ACTIVE, Version, add_version, get_version, with_file
+from patchwood.service.models import Version, add_version, get_version, with_file
 from patchwood.service.names import Name
+from patchwood.service.serving import ACTIVE
 from patchwood.store.blobs import digest_of
 from patchwood.store.deposit import Deposit
 from patchwood.store.tables import ImportedRow, ModelRow, VersionRow

@@ -64,7 +64,7 @@ def _take_work(context: Context, runner: JobRunner) -> None:
     help_out = partial(describe_for_another, context, lambda: runner.current is not None)
     context.store.queue.consume(presence.name, runner.run, help_out)
     logger.info("%s is taking jobs", presence.name)
-    repeat(lambda: None if runner.current else tidy(context), _TIDY_SECONDS, first_after=_TIDY_SECONDS)
+    repeat(lambda: None if runner.current else tidy(context), _TIDY_SECONDS)
     repeat(partial(clear_leftovers, context), _SWEEP_SECONDS, first_after=_TIDY_SECONDS)
 
 

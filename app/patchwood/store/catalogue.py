@@ -5,12 +5,12 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Protocol
+from typing import Any, Protocol
 
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from sqlalchemy import Engine, exc
+from sqlalchemy import Engine, Executable, Row, exc
 from sqlalchemy.orm import Session, sessionmaker
 
 from patchwood.errors import ConflictError, OutageError, PatchwoodError, UnavailableError
@@ -22,7 +22,7 @@ _PROBE_SECONDS = 0.2
 
 
 class Database(Protocol):
-    """Its engine gives a connection with the option `writes` the only turn to write."""
+    """A connection with the option `writes` gets the only turn to write, and one with `single` no transaction."""
 
     url: str
     engine: Engine
@@ -46,6 +46,7 @@ class Catalogue:
         self.database = database
         self._readers = sessionmaker(database.engine)
         self._writers = sessionmaker(database.engine.execution_options(writes=True), expire_on_commit=False)
+        self._single = database.engine.execution_options(single=True)
         # Writers wait here, where they take no connection from the readers.
         self._turn = threading.Lock()
         self._probing = threading.Lock()
@@ -66,6 +67,11 @@ class Catalogue:
                 yield session
         finally:
             self._turn.release()
+
+    def first(self, query: Executable, **values: object) -> Row[*tuple[Any, ...]] | None:
+        """One row, without the cost of a session and a transaction."""
+        with self.translating(), self._single.connect() as connection:
+            return connection.execute(query, values).first()
 
     @contextmanager
     def translating(self) -> Iterator[None]:

@@ -64,7 +64,7 @@ class Postgres:
         holder, self._holder = self._holder or self.engine.connect(), None
         try:
             if not holder.in_transaction():
-                holder.execution_options(isolation_level="AUTOCOMMIT")
+                holder.execution_options(single=True)
                 holder.execute(select(func.set_config("idle_session_timeout", _SILENCE, False)))
                 holder.execute(select(func.pg_advisory_lock(number)))
             holder.execute(select(1))
@@ -90,8 +90,9 @@ def _connect(dialect: object, record: object, arguments: list[Any], options: dic
 
 def _begin(connection: Connection) -> None:
     own = cast(_Connection, connection.connection.dbapi_connection)
-    writes = connection.get_execution_options().get("writes")
-    own.patience = _WRITE_SECONDS if writes else _READ_SECONDS
+    writes, single = (bool(connection.get_execution_options().get(option)) for option in ("writes", "single"))
+    own.autocommit = single
+    own.patience = _WRITE_SECONDS if writes else _PING_SECONDS if single else _READ_SECONDS
     # A writer's snapshot must not be older than its turn.
     own.isolation_level = psycopg.IsolationLevel.READ_COMMITTED if writes else psycopg.IsolationLevel.REPEATABLE_READ
     if writes:

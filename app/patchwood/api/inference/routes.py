@@ -10,9 +10,8 @@ from patchwood.api.dependencies import Service
 from patchwood.api.inference.outputs import check_outputs, describe_outputs, reply
 from patchwood.api.inference.reading import INPUT, Read
 from patchwood.service.classify import classify
-from patchwood.service.models import load_model
+from patchwood.service.models import load_model, version_numbers
 from patchwood.service.names import Name
-from patchwood.service.versions import version_numbers
 
 router = APIRouter(prefix="/v2")
 

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from patchwood.errors import InvalidInputError
 from patchwood.service.context import Context
 from patchwood.service.jobs import JobRequest, add_job, end_job
-from patchwood.service.models import ACTIVE
+from patchwood.service.serving import ACTIVE
 from patchwood.service.vision.domains import GENERAL
 from patchwood.service.vision.finding import find_iteration, find_project, find_tag, iterations_of, publications_of
 from patchwood.service.vision.shapes import Reply, VisionError, checked_name

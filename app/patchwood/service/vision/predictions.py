@@ -6,30 +6,25 @@ from datetime import datetime
 from typing import NamedTuple
 from uuid import UUID, uuid4
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import bindparam
 
-from patchwood.errors import InvalidInputError
+from patchwood.errors import InvalidInputError, OutageError
 from patchwood.naming import NAME_PATTERN
 from patchwood.pictures.files import File
 from patchwood.service.classify import Answer, classify
 from patchwood.service.context import Context
-from patchwood.service.models import ACTIVE
 from patchwood.service.names import name_like
+from patchwood.service.serving import ACTIVE, PUBLICATIONS
 from patchwood.service.vision.finding import find_iteration, find_project, iterations_of, trained_version
 from patchwood.service.vision.shapes import Reply, VisionError
 from patchwood.service.vision.tags import Tag, TagType, tags_at_training
 from patchwood.store.blobs import digest_of
-from patchwood.store.tables import AliasRow, IterationRow, ModelRow, VersionRow, now
+from patchwood.store.tables import AliasRow, IterationRow, now
 
 # Every prediction runs it, and building a query costs more than running it.
-_PUBLISHED = (
-    select(IterationRow.id, ModelRow.name, VersionRow.number, IterationRow.labels)
-    .join(VersionRow, VersionRow.job_id == IterationRow.id)
-    .join(ModelRow, ModelRow.id == VersionRow.model_id)
-    .join(AliasRow, AliasRow.version_id == VersionRow.id)
-    .where(IterationRow.dataset_id == bindparam("project"), AliasRow.name == bindparam("alias"))
-    .order_by(IterationRow.number.desc())
-)
+_PUBLISHED = PUBLICATIONS.where(
+    IterationRow.dataset_id == bindparam("project"), AliasRow.name == bindparam("alias")
+).order_by(IterationRow.number.desc())
 
 
 class Trained(NamedTuple):
@@ -66,11 +61,15 @@ def alias_for(publish_name: str) -> str:
 
 
 def find_published(context: Context, project_id: UUID, publish_name: str) -> Trained:
-    """All that the prediction routes read of the catalogue themselves."""
+    alias = alias_for(publish_name)
+    try:
+        row = context.store.catalogue.first(_PUBLISHED, project=project_id, alias=alias)
+    except OutageError:
+        if (row := context.models.last_published.get((project_id, alias))) is None:
+            raise
+    if row:
+        return Trained(project_id, row.id, row.name, row.number, tags_at_training(row.labels))
     with context.store.catalogue.read() as session:
-        found = session.connection().execute(_PUBLISHED, {"project": project_id, "alias": alias_for(publish_name)})
-        if row := found.first():
-            return Trained(project_id, row.id, row.name, row.number, tags_at_training(row.labels))
         find_project(session, project_id)
     raise VisionError("NotFoundIteration", f"the project has no iteration that is published as '{publish_name}'")
 
