@@ -2,6 +2,10 @@
 
 import base64
 import gzip
+import json
+import socket
+from contextlib import ExitStack, closing
+from http.client import HTTPConnection
 from uuid import UUID, uuid4
 
 import httpx
@@ -84,6 +88,26 @@ def test_the_servers_own_refusals_come_in_the_dialect(client, strict, path, fiel
     for words, (status, response) in responses.items():
         assert (response.status_code, response.headers["Content-Type"]) == (status, "application/json")
         assert words in response.json()[field]
+
+
+def test_overload_and_silence_are_told_in_the_dialect(strict):
+    fields = {PREDICTING: "message", INFERRING: "error"}
+    with ExitStack() as stack:
+        stalled = []
+        for path in (PREDICTING, INFERRING, INFERRING):
+            connection = stack.enter_context(closing(HTTPConnection(strict.base_url.netloc.decode(), timeout=20)))
+            connection.request(
+                "POST", path, headers={"Content-Length": "9", "Expect": "100-continue", **strict.headers}
+            )
+            assert b"100 Continue" in connection.sock.recv(100, socket.MSG_PEEK)
+            stalled.append((path, connection))
+        for path, field in fields.items():
+            busy = strict.post(path)
+            assert (busy.status_code, busy.headers["Retry-After"]) == (503, "1")
+            assert "PATCHWOOD_MAX_QUEUED_REQUESTS" in busy.json()[field]
+        for path, connection in stalled:
+            response = connection.getresponse()
+            assert (response.status, "MAX_IDLE_SECONDS" in json.load(response)[fields[path]]) == (408, True)
 
 
 def test_azures_uploads_obey_the_limits(strict, name):
