@@ -1,6 +1,7 @@
 """From one Patchwood to another. What only Azure does is added on the way, by changing the source's replies."""
 
 import json
+from contextlib import closing
 from types import SimpleNamespace
 
 import httpx
@@ -9,16 +10,33 @@ import pytest
 from patchwood.cli import main
 from patchwood.client import migration, vision
 from patchwood.demo.local_server import local_server
+from patchwood.service.context import Context
+from patchwood.service.jobs import JobRequest, submit_job
+from patchwood.service.training import JobRunner
+from patchwood.settings import Settings
 from tests.dialects.vision import add, dataset_of, entry, fill, trainer_of
-from tests.helpers import QUICK_JOB, draw, run_job
+from tests.helpers import QUICK_JOB, draw
 
 KEY = "the-sources-key"
 
 
 @pytest.fixture(scope="module")
-def source(tmp_path_factory):
-    with local_server(tmp_path_factory.mktemp("source"), api_key=KEY) as server:
+def source_store(tmp_path_factory):
+    return tmp_path_factory.mktemp("source")
+
+
+@pytest.fixture(scope="module")
+def source(source_store):
+    with local_server(source_store, api_key=KEY, workers=0) as server:
         yield server.client
+
+
+def train_here(store, dataset):
+    """A worker would take longer to start than all these tests to run."""
+    with closing(Context.open(Settings(store=store))) as context:
+        job = submit_job(context, JobRequest(dataset=dataset, **QUICK_JOB))
+        JobRunner(context).run(job.id)
+    return str(job.id)
 
 
 @pytest.fixture
@@ -64,13 +82,12 @@ def contents(trainer, project):
     )
 
 
-def test_a_project_moves_with_its_ids_and_resumes(source, trainer, predictor, migrate, wire, name):
+def test_a_project_moves_with_its_ids_and_resumes(source, source_store, trainer, predictor, migrate, wire, name):
     theirs = trainer_of(source)
     project = theirs.create_project(f"Old {name}", "From before").id
     tags = fill(theirs, project)
     for published in ("prod", "Stage 2"):
-        job = run_job(source, dataset=dataset_of(source, project), **QUICK_JOB)
-        theirs.publish_iteration(project, job["id"], published, "")
+        theirs.publish_iteration(project, train_here(source_store, dataset_of(source, project)), published, "")
     add(theirs, project, entry(draw("bubbles", 0), theirs.create_tag(project, "added later").id))
     add(theirs, project, entry(draw("bubbles", 1)), metadata={"line": "4"})
     last = theirs.get_untagged_images(project)[0].id
