@@ -9,7 +9,7 @@ from msrest.exceptions import HttpOperationError
 from PIL import Image
 
 from tests.dialects.vision import add, dataset_of, entry, fill, finish, refused, sdk
-from tests.helpers import QUICK_JOB, SLOW_JOB, classify, draw, encode, run_job
+from tests.helpers import QUICK_JOB, SLOW_JOB, assert_problem, classify, draw, encode, run_job
 
 PICTURE = draw("bricks", 50)
 NOWHERE = str(uuid4())
@@ -249,6 +249,8 @@ def test_only_publishing_moves_a_publish_name(client, trainer, predictor, projec
     second = run_job(client, dataset=name, **QUICK_JOB)["id"]
     with refused("BadRequestInvalidPublishName", "overwrite"):
         trainer.publish_iteration(project, second, published, "")
+    alias = client.get(f"/v1/models/{name}/versions/1").json()["aliases"][0]
+    assert_problem(client.put(f"/v1/models/{name}/aliases/{alias}", json={"version": 2}), 409, "publish name")
     assert predictor.classify_image(project, published, PICTURE).iteration == first
 
     trainer.publish_iteration(project, second, published, "", overwrite=True)

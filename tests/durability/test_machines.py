@@ -8,6 +8,7 @@ import safetensors.numpy
 
 from patchwood.demo.drawing import draw_archive
 from patchwood.demo.local_server import local_server
+from tests.dialects.vision import predictor_of, trainer_of
 from tests.helpers import QUICK_JOB, assert_problem, classify, draw, eventually, run_job, wait_until_working
 from tests.pretrained import checkpoint
 from tests.processes import running_worker
@@ -28,8 +29,10 @@ def site(servers, tmp_path_factory):
         workers = {name: stack.enter_context(running_worker(folder / name, **shared)) for name in "cd"}
         one.post("/v1/datasets/parts/images", content=draw_archive(range(3))).raise_for_status()
         for seed in range(2):
-            run_job(other, dataset="parts", **QUICK_JOB, seed=seed)
-        yield SimpleNamespace(one=one, other=other, workers=workers, folder=folder)
+            job = run_job(other, dataset="parts", **QUICK_JOB, seed=seed)
+        project = one.get("/v1/datasets/parts").json()["id"]
+        trainer_of(one).publish_iteration(project, job["id"], "live", "")
+        yield SimpleNamespace(project=project, one=one, other=other, workers=workers, folder=folder)
     assert not [log for log in folder.glob("*/*.log") if "Traceback" in log.read_text()]
 
 
@@ -55,6 +58,7 @@ def test_workers_share_the_describing_of_a_large_job_and_the_model_is_the_same(s
 @pytest.mark.parametrize("part", ["postgres", "s3"])
 def test_in_an_outage_loaded_models_answer_and_writes_get_503_and_a_job_goes_on(site, servers, name, part, how):
     before = classify(site.one, "parts", PICTURE)
+    label = before["results"][0]["label"]
     job = site.one.post("/v1/jobs", json=LASTING_JOB | {"model": name}).json()
     wait_until_working(site.one, job)
     upload = {"url": f"/v1/datasets/{name}/images?label=new", "content": PICTURE + name.encode(), "timeout": 30}
@@ -62,6 +66,8 @@ def test_in_an_outage_loaded_models_answer_and_writes_get_503_and_a_job_goes_on(
     with getattr(getattr(servers, part), how)():
         assert_problem(site.one.post(**upload), 503, "cannot be reached")
         assert classify(site.one, "parts", PICTURE) == classify(site.other, "parts", PICTURE) == before
+        assert predictor_of(site.other).classify_image(site.project, "live", PICTURE).predictions[0].tag_name == label
+        assert site.other.get("/v2/models/parts").json()["versions"] == ["1", "2"]
         assert site.one.get("/readyz").status_code == 200
         assert f"patchwood_catalogue_up {float(part == 's3')}" in site.one.get("/metrics").text
 

@@ -1,6 +1,7 @@
 """The application, and what runs beside it for as long as it does."""
 
 import asyncio
+import gc
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from typing import Any
@@ -9,7 +10,7 @@ from anyio import CapacityLimiter, to_thread
 from fastapi import Depends, FastAPI
 
 import patchwood
-from patchwood.api import datasets, health, jobs, models, problems, web
+from patchwood.api import classify, datasets, health, jobs, models, problems, web
 from patchwood.api.azure import images, iterations, predictions, projects, refusals
 from patchwood.api.azure.paths import Respell
 from patchwood.api.guard import BEARER, Guard
@@ -73,10 +74,10 @@ def create_app(context: Context, is_stopping: Callable[[], bool]) -> FastAPI:
     app.add_middleware(Respell)  # The last one added comes first.
     native: dict[str, Any] = {"responses": problems.RESPONSES, "dependencies": [Depends(BEARER)]}
     # Routes are tried in order, so those that classify come first. Other dialects have their own documents.
-    app.include_router(models.router, **native)
+    app.include_router(classify.router, responses=problems.RESPONSES)
     for module in (predictions, inference):
         app.include_router(module.router, include_in_schema=False)
-    for module in (datasets, jobs):
+    for module in (models, datasets, jobs):
         app.include_router(module.router, **native)
     for module in (refusals, projects, images, iterations):
         app.include_router(module.router, include_in_schema=False)
@@ -87,6 +88,7 @@ def create_app(context: Context, is_stopping: Callable[[], bool]) -> FastAPI:
 
 def _get_ready(context: Context) -> None:
     warm_up_serving()
+    gc.freeze()  # Or each full collection would go through all that was imported, and hold up every request.
     with suppress(UnavailableError):
         context.models.refresh()
     repeat(context.models.refresh, _REFRESH_SECONDS)

@@ -5,13 +5,17 @@ from typing import Annotated, cast
 
 from anyio import CapacityLimiter
 from fastapi import Depends, Request
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from patchwood.service.context import Context
 
 
-async def _context(request: Request) -> Context:
+def context_of(request: Request) -> Context:
     return cast(Context, request.app.state.context)
+
+
+async def _context(request: Request) -> Context:
+    return context_of(request)
 
 
 async def _stopping(request: Request) -> Callable[[], bool]:
@@ -31,3 +35,7 @@ class StrictQuery(BaseModel):
     """A route's query string. A misspelt parameter is refused, not ignored."""
 
     model_config = ConfigDict(extra="forbid")
+
+
+class VersionQuery(StrictQuery):
+    version: str | None = Field(None, description="A version's number or alias; `active` if left out.")

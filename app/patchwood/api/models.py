@@ -8,21 +8,15 @@ from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from patchwood.api import uploads
-from patchwood.api.dependencies import IntakeTurns, Service, StrictQuery
-from patchwood.api.replies import as_json
+from patchwood.api.dependencies import IntakeTurns, Service, StrictQuery, VersionQuery
 from patchwood.errors import InvalidInputError
 from patchwood.naming import SUFFIX
 from patchwood.service import findings, map_weights, models, transfer
-from patchwood.service.classify import Classification, classify
 from patchwood.service.explain import Evidence, explain
 from patchwood.service.names import Label, Name
 from patchwood.service.pages import Page, Paging
 
 router = APIRouter(prefix="/v1/models", tags=["Models"])
-
-
-class VersionQuery(StrictQuery):
-    version: str | None = Field(None, description="A version's number or alias; `active` if left out.")
 
 
 class WeightsQuery(VersionQuery):
@@ -47,14 +41,6 @@ class AliasTarget(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     version: int = Field(examples=[2])
-
-
-@router.post("/{name}/classify", response_model=Classification, openapi_extra=uploads.documentation())
-def classify_pictures(
-    context: Service, name: Name, query: Annotated[VersionQuery, Query()], upload: uploads.Uploaded
-) -> Response:
-    """Label one or many pictures. A bad file among good ones gets an `error` of its own."""
-    return as_json(classify(context, name, upload.with_query(query).version, upload.files))
 
 
 @router.post(

@@ -14,12 +14,11 @@ from fastapi.concurrency import run_in_threadpool
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
 
-from patchwood.api.dependencies import Service
+from patchwood.api.dependencies import context_of
 from patchwood.api.limits import allow_upload
 from patchwood.errors import InvalidInputError, Schema, TooLargeError, validated
 from patchwood.pictures.files import File
 from patchwood.pictures.spool import IN_MEMORY_BYTES, Spool
-from patchwood.service.context import Context
 from patchwood.settings import Settings
 
 _LONGEST_FIELD = 4096
@@ -41,6 +40,8 @@ class Upload:
 
     def with_query(self, query: Schema) -> Schema:
         """The query's parameters joined with the form's fields, which must not disagree."""
+        if not self.fields:
+            return query
         given = query.model_dump(exclude_none=True, exclude_defaults=True)
         joined = validated(type(query), given | self.fields)
         for name, value in given.items():
@@ -58,24 +59,30 @@ def documentation(**fields: str) -> dict[str, Any]:
     return {"requestBody": {"required": True, "content": content}}
 
 
-def _reader(part_name: str | None) -> Callable[[Request, Context], AsyncIterator[Upload]]:
+async def read_upload(request: Request, spool: Spool, part_name: str | None = "file") -> Upload:
     """Without a `part_name`, every part of a form is a file."""
-    how = _HOW.format(part_name or "imageData")
+    kind, options = parse_options_header(request.headers.get("content-type"))
+    try:
+        is_form, boundary = kind == b"multipart/form-data", options.get(b"boundary", b"")
+        body = _Form(spool, boundary, context_of(request).settings, part_name) if is_form else _Raw(spool)
+        upload = body.finish() if await pour(request, body.write) else Upload()
+    except FormParserError as error:
+        raise InvalidInputError(f"the multipart body is malformed ({error}); {_how(part_name)}") from error
+    if not upload.files:
+        raise InvalidInputError(f"the upload holds no file; {_how(part_name)}")
+    return upload
 
-    async def read_upload(request: Request, context: Service) -> AsyncIterator[Upload]:
-        kind, options = parse_options_header(request.headers.get("content-type"))
-        with closing(Spool(context.store.scratch)) as spool:
-            try:
-                is_form, boundary = kind == b"multipart/form-data", options.get(b"boundary", b"")
-                body = _Form(spool, boundary, context.settings, part_name) if is_form else _Raw(spool)
-                upload = body.finish() if await pour(request, body.write) else Upload()
-            except FormParserError as error:
-                raise InvalidInputError(f"the multipart body is malformed ({error}); {how}") from error
-            if not upload.files:
-                raise InvalidInputError(f"the upload holds no file; {how}")
-            yield upload
 
-    return read_upload
+def _how(part_name: str | None) -> str:
+    return _HOW.format(part_name or "imageData")
+
+
+def _reader(part_name: str | None) -> Callable[[Request], AsyncIterator[Upload]]:
+    async def read(request: Request) -> AsyncIterator[Upload]:
+        with closing(Spool(context_of(request).store.scratch)) as spool:
+            yield await read_upload(request, spool, part_name)
+
+    return read
 
 
 async def pour(request: Request, write: Callable[[bytes], object], *, is_slow: bool = False) -> int:

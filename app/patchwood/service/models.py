@@ -166,6 +166,8 @@ def list_versions(context: Context, name: str, paging: Paging) -> Page[Version]:
 def _point(session: Session, name: str, version: VersionRow) -> None:
     alias = session.scalar(select(AliasRow).filter_by(model_id=version.model_id, name=name))
     alias = alias or AliasRow(model_id=version.model_id, name=name)
+    if alias.published_as and alias.version_id != version.id:
+        raise ConflictError(f"the alias '{name}' is a Custom Vision publish name, which only publishing moves")
     alias.version_id = version.id
     session.add(alias)
 
