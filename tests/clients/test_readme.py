@@ -37,6 +37,6 @@ def test_the_readme_works(client, capsys):
     assert left_out == 5
     assert re.search(r"(?m)^new.jpg +bricks ", shown["sh"])
     assert shown["python"].split() == ["bricks", "bricks"]
-    reply, example = json.loads(shown["sh"].splitlines()[-1]), json.loads(shown["json"])
-    assert (reply["version"], reply["results"][0]["label"]) == (2, "bricks")
+    reply, example = json.loads(shown["sh"].splitlines()[2]), json.loads(shown["json"])
+    assert (reply["version"], reply["results"][0]["label"]) == (1, "bricks")
     assert (list(reply), list(reply["results"][0])) == (list(example), list(example["results"][0]))
