@@ -44,6 +44,10 @@ class OutageError(UnavailableError):
     """The database or the bucket does not answer, which usually passes."""
 
 
+class BusyError(OutageError):
+    """The database answers, but cannot take the work just now."""
+
+
 class AccessError(PatchwoodError):
     """The key is missing or wrong, or may not do this."""
 

@@ -90,7 +90,7 @@ class Settings(ClientSettings):
     @field_validator("database_url")
     @classmethod
     def _check_database(cls, url: SecretStr | None) -> SecretStr | None:
-        form = r"postgres(ql)?(\+psycopg)?://([^/]*@)?[^/@:]*(\[[\w:]+\])?(:\d+)?/[^/?@]+(\?.*)?"
+        form = r"postgres(ql)?(\+psycopg)?://([^/@]*@)?[^/@:]*(\[[\w:]+\])?(:\d+)?/[^/?@]+(\?.*)?"
         if url is not None and not re.fullmatch(form, url.get_secret_value()):
             raise ValueError("write it as postgresql://USER:PASSWORD@HOST/DATABASE, with / and @ in a password escaped")
         return url

@@ -139,10 +139,10 @@ def test_pictures_are_listed_tagged_annotated_and_deleted(client, trainer, proje
     trainer.delete_image_tags(project, [a, b], [other])
     assert ids(trainer.get_untagged_images(project)) == [b]
 
-    assert trainer.update_image_metadata(project, [a, b], {"by": "O'Neil", "line": "4"}).is_batch_successful
+    assert trainer.update_image_metadata(project, [a, b], {"né": "O'Neil", "line": "4"}).is_batch_successful
     summary = trainer.update_image_metadata(project, [b, NOWHERE], {"line": "5"})
     assert [own.status for own in summary.images] == ["OK", "ErrorImageNotFound"]
-    assert ids(trainer.get_images(project, filter="metadata=by eq 'O''Neil' and line eq '4' or line eq '5'")) == [b, a]
+    assert ids(trainer.get_images(project, filter="metadata=né eq 'O''Neil' and line eq '4' or line eq '5'")) == [b, a]
     assert trainer.get_image_count(project, filter="metadata=line ne '4'") == 2
     with refused("BadRequest", "a filter looks like"):
         trainer.get_images(project, filter="line > 4")

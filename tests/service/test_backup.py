@@ -65,8 +65,11 @@ def test_the_documented_steps_give_an_equal_store_in_which_waiting_jobs_are_queu
         (waiting,) = (job.id for job in jobs.list_jobs(restored, Paging()).items if job.status == "queued")
         assert [own.workflow_id for own in restored.store.queue._list(status="ENQUEUED")] == [str(waiting)]
     assert (tmp_path / "restored" / "api-key").read_text() == "the-key\n"
+    backup = tmp_path / "backups" / "monday"
+    before = {path: path.stat().st_mtime_ns for path in [backup, *backup.rglob("*")]}
     with pytest.raises(ConflictError, match="already has"):
-        restore_from(settings("original"), tmp_path / "backups" / "monday")
+        restore_from(settings("original"), backup)
+    assert {path: path.stat().st_mtime_ns for path in [backup, *backup.rglob("*")]} == before
 
 
 def test_a_model_that_is_deleted_during_a_backup_is_left_out_whole(original, settings, tmp_path, monkeypatch):

@@ -8,12 +8,13 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import func, select, text
 
-from patchwood.errors import ConflictError, DamagedError, UnavailableError
+from patchwood.errors import ConflictError, DamagedError, OutageError, UnavailableError
 from patchwood.store.blobs import digest_of
-from patchwood.store.collector import collect, discard, sweep
+from patchwood.store.collector import collect, deleting, discard, sweep
 from patchwood.store.deposit import Deposit
 from patchwood.store.folder import Store
-from patchwood.store.tables import DatasetRow, PretrainedRow, Row
+from patchwood.store.queue import Claim
+from patchwood.store.tables import DatasetRow, PretrainedRow, Row, now
 from tests.helpers import stored
 
 
@@ -95,6 +96,33 @@ def test_a_blob_that_is_collected_before_its_row_is_committed_is_written_again(o
             session.add(PretrainedRow(name="new", digest=digest))
     collect(opened)
     assert opened.blobs.get(digest) == data
+
+
+def test_a_blob_that_a_silent_bucket_may_still_delete_is_not_taken_again_at_once(opened, monkeypatch):
+    def time_out(digests):
+        raise OutageError
+
+    opened.blobs.put(digest_of(b"content"), b"content")
+    monkeypatch.setattr(opened.blobs, "remove", time_out)
+    with deleting(opened) as session:
+        discard(session, [digest_of(b"content")])
+    monkeypatch.undo()
+    keep(opened, b"other")
+    with pytest.raises(OutageError, match="may still be deleting"):
+        keep(opened, b"content")
+    monkeypatch.setattr("patchwood.store.collector.now", lambda: now() + timedelta(minutes=3))
+    assert opened.blobs.get(keep(opened, b"content")) == b"content"
+
+
+def test_a_rescued_job_goes_before_those_that_wait(opened):
+    first, second = uuid4(), uuid4()
+    for job in (first, second):
+        with opened.catalogue.write() as session:
+            opened.queue.enqueue(session, job)
+    for _ in range(2):  # Two workers may notice a death together.
+        opened.queue.hand_on(Claim(str(first), "dead"))
+    waiting = sorted(opened.queue._list(status="ENQUEUED"), key=lambda own: own.priority)
+    assert [own.workflow_id for own in waiting] == [f"{first}+", str(second)]
 
 
 def test_the_sweep_frees_what_a_dead_writer_left_once_it_is_old(opened):

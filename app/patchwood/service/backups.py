@@ -2,12 +2,14 @@
 
 from contextlib import closing
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from patchwood.errors import NotFoundError
 from patchwood.settings import Settings
 from patchwood.store.backup import copy_store, is_empty
 from patchwood.store.folder import CATALOGUE_FILE, Store
 from patchwood.store.key import StoredKey
+from patchwood.store.sqlite import copy_catalogue
 
 
 def back_up(settings: Settings, folder: Path) -> int:
@@ -17,14 +19,22 @@ def back_up(settings: Settings, folder: Path) -> int:
         _check_holds_something(source, "the store")
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with closing(Store(folder)) as target:
-            return _copy(source, target)
+            count = copy_store(source, target)
+    StoredKey(settings.store).copy_to(StoredKey(folder))
+    return count
 
 
 def restore_from(settings: Settings, folder: Path) -> int:
     _check_exists(folder)
-    with closing(Store(folder)) as source, closing(Store.of(settings)) as target:
-        _check_holds_something(source, f"{folder}, perhaps a backup that did not finish,")
-        return _copy(source, target)
+    with closing(Store.of(settings)) as target, TemporaryDirectory(dir=target.scratch) as stand_in:
+        # Opening a store migrates it, and a backup must stay as it is. It may be read-only, too.
+        copy_catalogue(folder / CATALOGUE_FILE, Path(stand_in, CATALOGUE_FILE))
+        Path(stand_in, "blobs").symlink_to(folder.resolve() / "blobs")
+        with closing(Store(Path(stand_in))) as source:
+            _check_holds_something(source, f"{folder}, perhaps a backup that did not finish,")
+            count = copy_store(source, target)
+    StoredKey(folder).copy_to(StoredKey(settings.store))
+    return count
 
 
 def _check_exists(folder: Path) -> None:
@@ -36,9 +46,3 @@ def _check_holds_something(store: Store, what: str) -> None:
     with store.catalogue.read() as session:
         if is_empty(session):
             raise NotFoundError(f"{what} has no datasets, jobs or models to copy")
-
-
-def _copy(source: Store, target: Store) -> int:
-    count = copy_store(source, target)
-    StoredKey(source.folder).copy_to(StoredKey(target.folder))
-    return count

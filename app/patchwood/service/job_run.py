@@ -70,7 +70,7 @@ class JobRun:
     def report(self, fraction: float, stage: str) -> None:
         if time.monotonic() >= self._next_report or stage != self._stage:
             self._next_report, self._stage = time.monotonic() + _REPORT_SECONDS, stage
-            with suppress(OutageError), self.writing() as (_, job):
+            with suppress(UnavailableError), self.writing() as (_, job):
                 job.progress, job.stage = round(fraction, 3), stage
 
     def is_wanted(self) -> bool:

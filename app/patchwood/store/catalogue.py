@@ -13,7 +13,7 @@ from alembic.util import CommandError
 from sqlalchemy import Engine, Executable, Row, exc
 from sqlalchemy.orm import Session, sessionmaker
 
-from patchwood.errors import ConflictError, OutageError, PatchwoodError, UnavailableError
+from patchwood.errors import BusyError, ConflictError, OutageError, PatchwoodError
 
 logger = logging.getLogger(__name__)
 
@@ -26,6 +26,7 @@ class Database(Protocol):
 
     url: str
     engine: Engine
+    queue_engine: Engine | None  # Without one, DBOS makes its own.
     lapse_seconds: float  # How long a live process may be without its lock.
 
     def translate(self, error: exc.DBAPIError) -> PatchwoodError | None: ...
@@ -61,7 +62,7 @@ class Catalogue:
     def write(self) -> Iterator[Session]:
         """A transaction that commits on leaving, unless there was an error."""
         if not self._turn.acquire(timeout=_TURN_SECONDS):
-            raise UnavailableError("the catalogue is busy with other changes; try again shortly")
+            raise BusyError("the catalogue is busy with other changes; try again shortly")
         try:
             with self.translating(), self._writers.begin() as session:
                 yield session
@@ -81,11 +82,11 @@ class Catalogue:
         try:
             yield
         except exc.TimeoutError as error:
-            raise OutageError("no connection to the database came free; try again shortly") from error
+            raise BusyError("no connection to the database came free; try again shortly") from error
         except exc.DBAPIError as error:
             if (ours := self.database.translate(error)) is None:
                 raise
-            if isinstance(ours, OutageError) and self._probing.acquire(blocking=False):
+            if type(ours) is OutageError and self._probing.acquire(blocking=False):
                 self._outage = str(ours)
                 threading.Thread(target=self._await_database, daemon=True).start()
             raise ours from error

@@ -13,7 +13,7 @@ from itertools import islice
 from sqlalchemy import Select, delete, func, insert, select, union, update
 from sqlalchemy.orm import Session
 
-from patchwood.errors import UnavailableError
+from patchwood.errors import OutageError, UnavailableError
 from patchwood.store.disk import Disk
 from patchwood.store.folder import Store
 from patchwood.store.tables import DiscardedRow, JobRow, PictureRow, PretrainedRow, VersionRow, now
@@ -27,6 +27,8 @@ _BATCH = 500
 _GRACE = timedelta(hours=1)
 # Far longer than any upload takes.
 _MEMORY = timedelta(days=30)
+_DOUBT = timedelta(minutes=2)
+_WAITING = select(DiscardedRow.digest).filter_by(collected_at=None).distinct().order_by(DiscardedRow.digest)
 _NEVER = datetime(2000, 1, 1, tzinfo=UTC)
 
 
@@ -50,24 +52,37 @@ def discard(session: Session, digests: Select[str] | Collection[str]) -> None:
 
 def collect(store: Store) -> None:
     """Free the discarded blobs that no row names. Those that a job still needs wait until it has ended."""
-    waiting = select(DiscardedRow.digest).filter_by(collected_at=None).distinct().order_by(DiscardedRow.digest)
     with store.catalogue.read() as session:
-        discarded = session.scalars(waiting).all()
+        discarded = session.scalars(_WAITING).all()
     needed_by: dict[object, set[str]] = {}
     for batch in batches(discarded):
         with store.catalogue.write() as session:
+            if in_doubt(session):
+                return  # Other writers would wait for the silent bucket too.
             jobs = unfinished_jobs(session)
             needed_by = {job.id: needed_by.get(job.id) or {digest for digest, *_ in job.snapshot} for job in jobs}
             due = {digest for digest in batch if not any(digest in needed for needed in needed_by.values())}
             # Another collector may have been quicker, and no blob may go without a note that is still open.
-            due = set(session.scalars(waiting.where(DiscardedRow.digest.in_(due))))
-            unnamed = due - named(session, due)
-            store.blobs.remove(unnamed)
-            store.descriptors.forget(unnamed)
-            # The times must rise even if the machines' clocks disagree.
-            time = max(now(), last_collection(session) + timedelta(microseconds=1))
-            notes = update(DiscardedRow).filter_by(collected_at=None).where(DiscardedRow.digest.in_(due))
-            session.execute(notes.values(collected_at=time))
+            _remove(store, session, set(session.scalars(_WAITING.where(DiscardedRow.digest.in_(due)))))
+
+
+def _remove(store: Store, session: Session, due: set[str]) -> None:
+    notes, unnamed = update(DiscardedRow).filter_by(collected_at=None), due - named(session, due)
+    store.descriptors.forget(unnamed)
+    try:
+        store.blobs.remove(unnamed)
+    except OutageError as error:
+        logger.warning("deleted files will be freed later: %s", error)
+        session.execute(notes.where(DiscardedRow.digest.in_(unnamed)).values(in_doubt_until=now() + _DOUBT))
+    else:
+        # The times must rise even if the machines' clocks disagree.
+        time = max(now(), last_collection(session) + timedelta(microseconds=1))
+        session.execute(notes.where(DiscardedRow.digest.in_(due)).values(collected_at=time))
+
+
+def in_doubt(session: Session) -> set[str]:
+    """The blobs that a late deletion may still take."""
+    return set(session.scalars(_WAITING.where(DiscardedRow.in_doubt_until > now())))
 
 
 def sweep(store: Store, grace: timedelta = _GRACE) -> None:

@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 
 from patchwood.errors import OutageError, UnavailableError
 from patchwood.store.blobs import digest_of
-from patchwood.store.collector import batches, deleting, discard, last_collection
+from patchwood.store.collector import batches, deleting, discard, in_doubt, last_collection
 from patchwood.store.folder import Store
 from patchwood.store.tables import DiscardedRow
 
@@ -67,6 +67,10 @@ class Deposit:
             self._sending.popleft()
 
     def _replace_collected(self, session: Session) -> None:
+        if not in_doubt(session).isdisjoint(self._sources):
+            raise OutageError(
+                "the bucket may still be deleting an earlier copy of these files; try again in two minutes"
+            )
         # An open note counts too: its collector may have died after removing the blob.
         is_recent = DiscardedRow.collected_at.is_(None) | (DiscardedRow.collected_at > self._since)
         doubtful = self._sources.keys() & session.scalars(select(DiscardedRow.digest).where(is_recent))

@@ -31,7 +31,7 @@ class Disk:
     def __init__(self, folder: Path) -> None:
         self.place = str(folder)
         self._folder, self._unfinished = folder, folder / "unfinished"
-        self._unfinished.mkdir(parents=True, exist_ok=True)
+        folder.mkdir(exist_ok=True)
 
     def get(self, key: str) -> bytes | None:
         with _translating("read"), suppress(FileNotFoundError):
@@ -48,8 +48,9 @@ class Disk:
                 return
             check_room(self._folder, len(data))
             try:
+                for folder in (part.parent, path.parent):
+                    folder.mkdir(exist_ok=True)
                 part.write_bytes(data)
-                path.parent.mkdir(exist_ok=True)
                 part.replace(path)
             except OSError:
                 part.unlink(missing_ok=True)
@@ -79,7 +80,7 @@ class Disk:
 
     def drop_unfinished(self, before: datetime) -> None:
         """Remove what processes were writing when they died."""
-        for path in self._unfinished.iterdir():
+        for path in self._unfinished.glob("*"):
             with suppress(FileNotFoundError):
                 if path.stat().st_mtime < before.timestamp():
                     path.unlink()

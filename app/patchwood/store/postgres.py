@@ -1,23 +1,22 @@
 """The catalogue in Postgres, for several machines. It is made to behave as SQLite does."""
 
+from collections.abc import Callable
 from typing import Any, cast
 
 import psycopg
-from sqlalchemy import Connection, create_engine, event, func, make_url, select
+from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
 from sqlalchemy.exc import DBAPIError
 
-from patchwood.errors import InvalidInputError, OutageError, PatchwoodError, UnavailableError
+from patchwood.errors import BusyError, InvalidInputError, OutageError, PatchwoodError, UnavailableError
 
-_CONNECTIONS = 8
+_CONNECTIONS, _QUEUE_CONNECTIONS = 8, 6
 # How long a server may be silent before it counts as gone.
 _PING_SECONDS, _READ_SECONDS, _WRITE_SECONDS = 2, 10, 70
-# How long a worker may be silent before it counts as dead. A writer keeps its turn longer than it waits for S3.
+# How long a worker may be silent before it counts as dead.
 _SILENCE = "12s"
-_TAKE_TURN = """
-    SELECT set_config('idle_in_transaction_session_timeout', '24s', true),
-           set_config('lock_timeout', '60s', true),
-           pg_advisory_xact_lock(hashtext('patchwood'), 0)
-"""
+_TAKE_TURN = "SELECT set_config('lock_timeout', '60s', true), pg_advisory_xact_lock(hashtext('patchwood'), 0)"
+# A reader holds up no one, and a backup keeps its snapshot while it copies.
+_READ_AT_LEISURE = "SET LOCAL idle_in_transaction_session_timeout = 0"
 
 
 class _Connection(psycopg.Connection[Any]):
@@ -41,10 +40,8 @@ class Postgres:
     def __init__(self, url: str) -> None:
         location = make_url(url).set(drivername="postgresql+psycopg")
         self.url = location.render_as_string(hide_password=False)
-        self.engine = create_engine(location, pool_size=_CONNECTIONS, max_overflow=0, pool_pre_ping=True)
-        event.listen(self.engine, "do_connect", _connect)
-        event.listen(self.engine, "begin", _begin)
-        event.listen(self.engine, "checkin", _rest)
+        self.engine = _engine(location, _begin, _CONNECTIONS)
+        self.queue_engine: Engine | None = _engine(location, _begin_for_queue, _QUEUE_CONNECTIONS)
         self._holder: Connection | None = None
 
     def translate(self, error: DBAPIError) -> PatchwoodError | None:
@@ -53,7 +50,8 @@ class Postgres:
         if error.connection_invalidated or (is_operational and getattr(error.orig, "sqlstate", None) is None):
             return OutageError(f"the database at PATCHWOOD_DATABASE_URL cannot be reached ({cause})")
         if is_operational or isinstance(error.orig, psycopg.errors.ReadOnlySqlTransaction):
-            return UnavailableError(f"the database cannot do this now ({cause})")
+            kind = UnavailableError if isinstance(error.orig, psycopg.errors.DiskFull) else BusyError
+            return kind(f"the database cannot do this now ({cause})")
         if isinstance(error.orig, psycopg.errors.InsufficientPrivilege):
             return UnavailableError(f"the user in PATCHWOOD_DATABASE_URL must own the database ({cause})")
         if isinstance(error.orig, psycopg.DataError):
@@ -80,12 +78,24 @@ class Postgres:
     def close(self) -> None:
         if self._holder:
             self._holder.invalidate()
-        self.engine.dispose()
+        for engine in filter(None, (self.engine, self.queue_engine)):
+            engine.dispose()
+
+
+def _engine(location: URL, begin: Callable[[Connection], None], size: int) -> Engine:
+    engine = create_engine(location, pool_size=size, max_overflow=0, pool_timeout=_PING_SECONDS, pool_pre_ping=True)
+    for name, listener in (("do_connect", _connect), ("begin", begin), ("checkin", _rest)):
+        event.listen(engine, name, cast(Any, listener))
+    return engine
 
 
 def _connect(dialect: object, record: object, arguments: list[Any], options: dict[str, Any]) -> _Connection:
     options.setdefault("connect_timeout", _PING_SECONDS)
-    return _Connection.connect(*arguments, **options)
+    connection = _Connection.connect(*arguments, **options)
+    # Or a machine that fell silent would keep its locks. It is longer than a writer ever waits for S3.
+    connection.execute("SET idle_in_transaction_session_timeout = '24s'")
+    connection.commit()
+    return connection
 
 
 def _begin(connection: Connection) -> None:
@@ -97,6 +107,12 @@ def _begin(connection: Connection) -> None:
     own.isolation_level = psycopg.IsolationLevel.READ_COMMITTED if writes else psycopg.IsolationLevel.REPEATABLE_READ
     if writes:
         connection.exec_driver_sql(_TAKE_TURN)
+    elif not single:
+        connection.exec_driver_sql(_READ_AT_LEISURE)
+
+
+def _begin_for_queue(connection: Connection) -> None:
+    cast(_Connection, connection.connection.dbapi_connection).patience = _READ_SECONDS
 
 
 def _rest(connection: _Connection | None, _: object) -> None:

@@ -19,7 +19,7 @@ _WORKFLOW_VERSION = "1"
 _POLL_SECONDS = {_JOB: 0.05, _TASK: 0.25}
 # One task computes while the other fetches or sends.
 _AT_ONCE = {_JOB: 1, _TASK: 2}
-_CONNECTIONS = 4
+_RESCUED, _NEW = 1, 2  # Priorities; the lower goes first.
 
 Task = dict[str, Any]
 
@@ -36,7 +36,7 @@ class JobQueue:
         self._catalogue, self._url = catalogue, catalogue.database.url
         self._client = DBOSClient(
             system_database_url=self._url,
-            system_database_pool_size=2,
+            system_database_engine=catalogue.database.queue_engine,
             serializer=DBOSPortableJSONSerializer(),
             application_name=_APPLICATION,
             lazy=True,
@@ -57,7 +57,7 @@ class JobQueue:
     def hand_on(self, claim: Claim) -> None:
         """Queue a dead worker's job anew. The new id follows from the old, so it is once however many do so."""
         with self._catalogue.write() as session:
-            self._enqueue(session, _JOB, f"{claim.workflow}+", claim.workflow.rstrip("+"))
+            self._enqueue(session, _JOB, f"{claim.workflow}+", claim.workflow.rstrip("+"), _RESCUED)
         self.withdraw([claim.workflow])
 
     def offer(self, tasks: dict[str, Task]) -> None:
@@ -86,7 +86,7 @@ class JobQueue:
             config={
                 "name": _APPLICATION,
                 "system_database_url": self._url,
-                "sys_db_pool_size": _CONNECTIONS,
+                "system_database_engine": self._catalogue.database.queue_engine,
                 "application_version": _WORKFLOW_VERSION,
                 "executor_id": worker,
                 "serializer": DBOSPortableJSONSerializer(),
@@ -113,7 +113,7 @@ class JobQueue:
     def close(self) -> None:
         self._client.destroy()
 
-    def _enqueue(self, session: Session, kind: str, own_id: str, argument: object) -> None:
+    def _enqueue(self, session: Session, kind: str, own_id: str, argument: object, priority: int = _NEW) -> None:
         self._client.enqueue_in_transaction(
             session,
             {
@@ -121,6 +121,7 @@ class JobQueue:
                 "workflow_name": kind,
                 "workflow_id": own_id,
                 "app_version": _WORKFLOW_VERSION,
+                "priority": priority,
             },
             argument,
         )

@@ -174,6 +174,8 @@ class DiscardedRow(Row):
 
     digest: Mapped[str] = mapped_column(index=True)
     collected_at: Mapped[datetime | None] = mapped_column(index=True)
+    # The bucket did not answer a request to remove the blob, and may yet do so.
+    in_doubt_until: Mapped[datetime | None]
 
 
 class ImportedRow(Row):

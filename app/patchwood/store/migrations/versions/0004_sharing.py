@@ -16,5 +16,6 @@ def upgrade() -> None:
     op.add_column("job", sa.Column("run", sa.Uuid))
     op.create_index("ix_job_status", "job", ["status"])
     op.add_column("discarded", sa.Column("collected_at", sa.DateTime(timezone=True)))
+    op.add_column("discarded", sa.Column("in_doubt_until", sa.DateTime(timezone=True)))
     op.create_index("ix_discarded_digest", "discarded", ["digest"])
     op.create_index("ix_discarded_collected_at", "discarded", ["collected_at"])
