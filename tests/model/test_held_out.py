@@ -61,7 +61,7 @@ def test_the_exit_opens_only_where_the_early_stage_is_safe():
     truth = np.arange(1000) % 2
     early = softmax(4 * np.eye(2)[truth] + random.normal(0, 2, (1000, 2)), axis=1)
     final = np.eye(2)[truth]
-    is_open = find_exit(table_of(early[:, None], truth), 0, early, final).is_open(early, 1)
+    is_open = find_exit(table_of(early[:, None], truth), 0, early, final, 0.5).is_open(early, 1)
     assert is_open.mean() > 0.3
     assert (is_open & (early.argmax(axis=1) != truth)).sum() <= 2
 
@@ -69,13 +69,13 @@ def test_the_exit_opens_only_where_the_early_stage_is_safe():
 def test_an_early_stage_that_misses_a_rare_class_never_answers():
     truth = np.repeat([0, 1], [3980, 20])
     early, final = np.tile([0.99, 0.01], (4000, 1)), np.eye(2)[truth]
-    assert not find_exit(table_of(early[:, None], truth), 0, early, final).is_open(early, 1).any()
+    assert not find_exit(table_of(early[:, None], truth), 0, early, final, 0.5).is_open(early, 1).any()
 
 
 def test_few_pictures_set_no_thresholds():
     truth = np.arange(8) % 2
     table = table_of(np.eye(2)[truth][:, None], truth)
-    assert find_exit(table, 0, np.eye(2)[truth], np.eye(2)[truth]) is unknown_below(table, []) is None
+    assert find_exit(table, 0, np.eye(2)[truth], np.eye(2)[truth], 0.5) is unknown_below(table, []) is None
 
 
 def test_a_rare_and_varied_class_is_not_unknown():

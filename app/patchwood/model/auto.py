@@ -67,9 +67,9 @@ class AutoMethod(BaseModel):
 def _early_stage(extractor: Dinov2, sizes: Collection[int]) -> StagePlan:
     """This early, the class token knows less than the patches do."""
     heads = (KernelHeadParams(views=[0]), 0.4), (KernelHeadParams(views=[1, 2, 3]), 0.6)
-    return StagePlan(
-        extractor, [Member(KernelHead, head, share * _EARLY_SHARE, modesty=_modesty(sizes)) for head, share in heads]
-    )
+    members = [Member(KernelHead, head, share * _EARLY_SHARE, modesty=_modesty(sizes)) for head, share in heads]
+    # Going on from here costs little, so it answers only where it is sure.
+    return StagePlan(extractor, members, narrowest_margin=0.9)
 
 
 def _token_stage(extractor: Dinov2, sizes: Collection[int], share: float) -> StagePlan:

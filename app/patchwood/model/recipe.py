@@ -27,6 +27,7 @@ class Member(NamedTuple):
 class StagePlan(NamedTuple):
     extractor: Extractor
     members: Sequence[Member]
+    narrowest_margin: float = 0.5  # Of its exit, however safe the held-out pictures make a narrower one look.
 
 
 class Recipe(NamedTuple):

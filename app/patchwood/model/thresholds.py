@@ -19,7 +19,6 @@ _LEAST_MARGIN = 0.01
 _UNSEEN_OCCASION = 0.25
 # The accuracy that early answers may cost, at all stages together and with all classes counting the same.
 _TOLERATED_LOSS = 0.002
-_NARROWEST_MARGIN = 0.5
 _LEAST_FAMILIAR_PERCENT = 5
 
 
@@ -54,7 +53,7 @@ def unknown_below(table: ScoreTable, cut: Examples) -> list[float] | None:
     return list(np.where(table.counts > 0, common, _UNSEEN_OCCASION * common).tolist())
 
 
-def find_exit(table: ScoreTable, stage: int, early: Doubles, final: Doubles) -> Exit | None:
+def find_exit(table: ScoreTable, stage: int, early: Doubles, final: Doubles, narrowest: float) -> Exit | None:
     """The narrowest margin that is safe, given the table's probabilities at this stage and at the last."""
     units = np.bincount([label for _, label in set(zip(map(unit_of, table.examples), table.truth, strict=True))] or [0])
     # With all classes counting the same, the rarest bound how much the table can show.
@@ -67,7 +66,7 @@ def find_exit(table: ScoreTable, stage: int, early: Doubles, final: Doubles) -> 
     losses *= table.balancing_weights / len(losses) * (table.familiarity[:, stage] >= familiar)
     widest_first = np.argsort(-margins(early), kind="stable")
     unsafe = widest_first[np.cumsum(losses[widest_first]) > _TOLERATED_LOSS / (table.familiarity.shape[1] - 1)]
-    return Exit(margin=margins(early)[unsafe].max(initial=_NARROWEST_MARGIN), familiarity=familiar)
+    return Exit(margin=margins(early)[unsafe].max(initial=narrowest), familiarity=familiar)
 
 
 def _percentiles(table: ScoreTable, values: Doubles, percents: list[int]) -> Doubles:

@@ -122,7 +122,10 @@ def _tune(recipe: Recipe, fitted: Fitted, held_out: ScoreTable, training: Traini
     ends = list(accumulate(map(len, fitted)))
     calibrations = list(training.during(0.5, 1).each(lambda end: calibrate(recipe.members[:end], held_out, seen), ends))
     *early, final = (calibration.probabilities(held_out.scores, held_out.sizes) for calibration in calibrations)
-    exits = [find_exit(held_out, i, own, final) if recipe.exits_early else None for i, own in enumerate(early)]
+    exits = [
+        find_exit(held_out, i, own, final, recipe.stages[i].narrowest_margin) if recipe.exits_early else None
+        for i, own in enumerate(early)
+    ]
     return tuple(map(Stage, recipe.extractors, fitted, calibrations, [*exits, None]))
 
 
