@@ -22,7 +22,7 @@ def align(fixed: Floats, moving: Floats) -> Doubles | None:
     """Return the (2, 3) map from (x, y, 1) in `fixed` to (x, y) in `moving`, or None if none makes them alike."""
     jacobian = _jacobian(fixed)
     hessian = jacobian @ jacobian.T
-    inverse = np.linalg.inv(hessian + np.diag(_DAMPING * hessian.diagonal() + 1e-12))
+    inverse = np.linalg.inv(hessian + np.diag(_DAMPING * hessian.diagonal() + 1e-12)).astype(np.float64)
     warp = np.eye(2, 3)
     return warp if _improve(warp, fixed, moving, jacobian, inverse) else None
 

@@ -35,7 +35,8 @@ class ScoreTable(NamedTuple):
         for label, size in enumerate(self.counts):
             ranks[self.truth == label] = np.arange(size)
         rows = np.sort(np.argsort(ranks, kind="stable")[: max(count, len(self.counts))])
-        return self._make([[self.examples[row] for row in rows], *(column[rows] for column in self[1:])])
+        examples = [self.examples[row] for row in rows]
+        return type(self)(examples, self.scores[rows], self.familiarity[rows], self.truth[rows], self.sizes[rows])
 
     @property
     def counts(self) -> Counts:
