@@ -10,7 +10,7 @@ RUN ORT_DISABLE_TELEMETRY=1 /opt/patchwood/bin/patchwood weights /opt/patchwood/
 FROM python:3.12-slim-bookworm
 RUN useradd --uid 10001 --user-group --home-dir /store patchwood && install -d -o patchwood -g patchwood /store
 COPY --from=build /opt/patchwood /opt/patchwood
-# Only /store and /tmp are written. Kernels are compiled for the CPU that runs them, so their cache is there too.
+# The root may be read-only, so caches are on the volume. Kernels are compiled there for the CPU that runs them.
 ENV PATH=/opt/patchwood/bin:$PATH \
     PATCHWOOD_HOST=0.0.0.0 \
     PATCHWOOD_PORT=8000 \
