@@ -5,7 +5,7 @@ RUN /opt/patchwood/bin/pip install --no-cache-dir --no-deps -r /src/requirements
 COPY pyproject.toml README.md /src/
 COPY app /src/app
 RUN /opt/patchwood/bin/pip install --no-cache-dir --no-deps /src
-RUN ORT_DISABLE_TELEMETRY=1 /opt/patchwood/bin/patchwood weights /opt/patchwood/weights --store /tmp/store
+RUN /opt/patchwood/bin/patchwood weights /opt/patchwood/weights --store /tmp/store
 
 FROM python:3.12-slim-bookworm
 RUN useradd --uid 10001 --user-group --home-dir /store patchwood && install -d -o patchwood -g patchwood /store
@@ -20,8 +20,6 @@ ENV PATH=/opt/patchwood/bin:$PATH \
     XDG_CACHE_HOME=/store/cache \
     NUMBA_CACHE_DIR=/store/cache/numba \
     MPLCONFIGDIR=/store/cache/matplotlib
-# Or ONNX Runtime reports its use to its maker.
-ENV ORT_DISABLE_TELEMETRY=1
 USER 10001:10001
 VOLUME /store
 EXPOSE 8000

@@ -55,7 +55,7 @@ def stored(blobs):
 
 
 def run_job(client, **request):
-    job = client.post("/v1/jobs?wait=120", json=request).raise_for_status().json()
+    job = client.post("/v1/jobs?wait=120", json=request).json()
     assert job["status"] == "succeeded", job
     return job
 

@@ -18,7 +18,7 @@ SMALL_FOREST = {"size": 64, "trees": 2, "depth": 3, "components": 16, "split_com
 MODELS = {
     "forest": {"method": "forest", "params": SMALL_FOREST},
     "subcategory": {"method": "subcategory", "params": {"components": 2, "split": "always", "words": 10}},
-    "sift": {"params": {"features": "sift", "resolution": 32}},
+    "sift": {"params": {"features": "sift", "resolution": 56}},
     "auto": {},
 }
 

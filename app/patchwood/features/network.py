@@ -2,6 +2,7 @@
 
 import hashlib
 import itertools
+import os
 from functools import cache, partial
 from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
@@ -86,6 +87,7 @@ def load_network(weights: Weights) -> Network:
 
 
 def _open_session(weights: Weights, blocks: range, cores: int) -> Any:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Or the runtime reports its use to its maker.
     # Together these take half a second to import, and models on other features need neither.
     import onnxruntime
 

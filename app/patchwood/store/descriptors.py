@@ -11,7 +11,7 @@ from patchwood.store.disk import check_room
 _CHECK_BYTES = 4
 # A cache must not take the space that its job's model needs.
 _ROOM_FOR_MODEL = 300 * 10**6
-_JOB_MEMORY_BYTES = 400 * 10**6
+_JOB_MEMORY_BYTES = 200 * 10**6
 
 
 class DescriptorCache:
@@ -64,7 +64,7 @@ class DescriptorCache:
 
 
 class JobCache:
-    """Keeps what comes first in memory too, since a job reads each picture dozens of times, always in turn."""
+    """Keeps what comes first in memory too, since a job reads each picture several times, always in turn."""
 
     def __init__(self, files: DescriptorCache) -> None:
         self._files, self._room = files, _JOB_MEMORY_BYTES
