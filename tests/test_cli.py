@@ -30,7 +30,7 @@ def test_the_demo_learns_and_suggests_the_commands_of_the_readme(tmp_path):
     [
         ([], {"PATCHWOOD_THREADS": "many"}, "PATCHWOOD_THREADS"),
         ([], {"PATCHWOOD_API_KEY": "same", "PATCHWOOD_PREDICT_KEY": "same"}, "PATCHWOOD_PREDICT_KEY: it must differ"),
-        (["--store", "."], {}, "catalogue.sqlite cannot be opened"),
+        (["--store", "."], {}, "catalogue.sqlite is damaged"),
     ],
 )
 def test_a_bad_setting_is_named_without_a_traceback(tmp_path, arguments, variables, cause):

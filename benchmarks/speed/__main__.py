@@ -12,6 +12,7 @@ from benchmarks.speed.bench import Bench
 _USUAL = (
     "forest_peers",
     "auto_peer",
+    "auto_peer_small",
     "classify",
     "photos",
     "cores",

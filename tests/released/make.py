@@ -2,7 +2,9 @@
 
 import json
 import shutil
+import sqlite3
 import sys
+from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -10,6 +12,7 @@ import safetensors.numpy
 
 from patchwood.demo.drawing import KINDS, draw
 from patchwood.demo.local_server import local_server
+from patchwood.store.folder import CATALOGUE_FILE
 from tests.helpers import run_job
 from tests.pretrained import checkpoint
 
@@ -54,8 +57,9 @@ def main(folder):
                 "waiting": waiting["id"],
             }
         (folder / "expected.json").write_text(json.dumps(expected) + "\n")
-        disposable = shutil.ignore_patterns("descriptors", "locks", "scratch", "server.log", "*-shm")
-        shutil.copytree(store, folder / "store", ignore=disposable)
+        shutil.copytree(store / "blobs", folder / "store" / "blobs")
+        with closing(sqlite3.connect(store / CATALOGUE_FILE)) as catalogue:
+            catalogue.execute("VACUUM INTO ?", [str(folder / "store" / CATALOGUE_FILE)])
 
 
 if __name__ == "__main__":

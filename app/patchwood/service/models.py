@@ -118,6 +118,8 @@ def with_file(context: Context, name: str, version: str, open_blob: Callable[[st
 
 
 def _locate(context: Context, name: str, version: str) -> Target:
+    if context.models.is_current and (target := context.models.last_known.get((name, version))):
+        return target
     query, key = _query_for(version)
     try:
         row: Any = context.store.catalogue.first(query, model=name, version=key)

@@ -3,7 +3,7 @@
 import base64
 from collections.abc import Callable
 from datetime import datetime
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 from uuid import UUID
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -14,7 +14,6 @@ from patchwood.errors import InvalidInputError
 from patchwood.store.tables import Row
 
 Item = TypeVar("Item")
-AnyRow = TypeVar("AnyRow", bound=Row)
 
 
 class Paging(BaseModel):
@@ -31,12 +30,12 @@ class Page(BaseModel, Generic[Item]):
 
 def read_page(
     session: Session,
-    table: type[AnyRow],
+    table: type[Row],
     paging: Paging,
-    view: Callable[[AnyRow], Item],
-    rows_of: Select[AnyRow] | None = None,
+    view: Callable[[Any], Item],
+    rows_of: Select[*tuple[Any, ...]] | None = None,
 ) -> Page[Item]:
-    """`rows_of` selects some of the table's rows, instead of all."""
+    """`rows_of` selects some of the table's rows instead of all, or some columns with `id` and `created_at`."""
     query = (
         (select(table) if rows_of is None else rows_of)
         .order_by(table.created_at.desc(), table.id.desc())
@@ -44,12 +43,12 @@ def read_page(
     )
     if paging.after:
         query = query.where(tuple_(table.created_at, table.id) < _place(paging.after))
-    rows = session.scalars(query).all()
+    rows = [row if len(row) > 1 else row[0] for row in session.execute(query)]
     shown = rows[: paging.limit]
     return Page(items=[view(row) for row in shown], next=_cursor(shown[-1]) if len(rows) > len(shown) else None)
 
 
-def _cursor(row: Row) -> str:
+def _cursor(row: Any) -> str:
     return base64.urlsafe_b64encode(f"{row.created_at.isoformat()} {row.id}".encode()).decode()
 
 

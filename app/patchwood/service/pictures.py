@@ -21,6 +21,11 @@ from patchwood.store.collector import deleting, discard
 from patchwood.store.tables import LabelRow, PictureRow
 
 _MEDIA_TYPES = {"PPM": "image/x-portable-anymap"}
+# A list reads these, in half the time that whole rows take.
+_COLUMNS = select(
+    *(PictureRow.id, PictureRow.created_at, PictureRow.digest, PictureRow.file_name),
+    *(PictureRow.split, PictureRow.group, PictureRow.meta, LabelRow.name),
+).outerjoin(LabelRow)
 
 
 class Picture(BaseModel):
@@ -52,22 +57,22 @@ class PictureChange(BaseModel):
 def list_pictures(context: Context, name: str, wanted: PictureFilter) -> Page[Picture]:
     with context.store.catalogue.read() as session:
         dataset = find_dataset(session, name)
-        query = select(PictureRow).filter_by(dataset_id=dataset.id)
+        query = _COLUMNS.where(PictureRow.dataset_id == dataset.id)
         if wanted.label:
-            label = select(LabelRow.id).filter_by(dataset_id=dataset.id, name=wanted.label).scalar_subquery()
-            query = query.where(PictureRow.label_id == label)
+            query = query.where(LabelRow.dataset_id == dataset.id, LabelRow.name == wanted.label)
         if wanted.unlabelled:
             query = query.where(PictureRow.label_id.is_(None))
         if wanted.split:
             query = query.where(
                 (PictureRow.split == wanted.split) | (PictureRow.split.is_(None) & (wanted.split == "train"))
             )
-        return read_page(session, PictureRow, wanted, _view, query)
+        return read_page(session, PictureRow, wanted, lambda row: _view(row, row.name), query)
 
 
 def get_picture(context: Context, name: str, picture_id: str) -> Picture:
     with context.store.catalogue.read() as session:
-        return _view(_find(session, name, picture_id))
+        row = _find(session, name, picture_id)
+        return _view(row, row.label.name if row.label else None)
 
 
 def change_picture(context: Context, name: str, picture_id: str, change: PictureChange) -> Picture:
@@ -77,7 +82,7 @@ def change_picture(context: Context, name: str, picture_id: str, change: Picture
             row.label = label_named(session, row.dataset_id, change.label, context.settings.max_classes)
         for field in change.model_fields_set - {"label"}:
             setattr(row, field, getattr(change, field))
-        return _view(row)
+        return _view(row, row.label.name if row.label else None)
 
 
 def delete_picture(context: Context, name: str, picture_id: str) -> None:
@@ -115,11 +120,11 @@ def _find(session: Session, name: str, picture_id: str) -> PictureRow:
     return row
 
 
-def _view(row: PictureRow) -> Picture:
+def _view(row: PictureRow, label: str | None) -> Picture:
     return Picture(
         id=row.digest,
         file=row.file_name,
-        label=row.label.name if row.label else None,
+        label=label,
         split=row.split or "train",
         group=row.group,
         metadata=row.meta,

@@ -8,6 +8,7 @@ from uuid import UUID
 
 from cachetools import LRUCache, cached
 from sqlalchemy import Row, func, select
+from sqlalchemy.orm import Session
 
 from patchwood.errors import PatchwoodError
 from patchwood.model import file
@@ -57,10 +58,11 @@ class ServedModels:
         # A model beyond the budget is kept alone, not loaded anew for each request.
         self._loaded: LRUCache[str, Model] = LRUCache(budget, getsizeof=lambda model: min(model.nbytes, budget))
         self.get = cached(self._loaded, key=lambda digest: digest, condition=Condition())(self._load)
-        # These stand in for the catalogue during an outage. Their keys end in an alias, or a version's number.
+        # These stand in for the catalogue while it is unchanged or away. Their keys end in an alias or a number.
         self.last_known: dict[tuple[str, str], Target] = {}
         self.last_published: dict[tuple[UUID, str], Row[*tuple[Any, ...]]] = {}
         self._state: object = None
+        self._revision: int | None = None
         self._refreshing = Lock()
 
     @property
@@ -71,19 +73,33 @@ class ServedModels:
     def nbytes(self) -> int:
         return int(self._loaded.currsize)
 
+    @property
+    def is_current(self) -> bool:
+        """Whether the catalogue has certainly not changed since the last refresh."""
+        return self._revision is not None and self._revision == self._store.catalogue.database.revision()
+
     def refresh(self) -> None:
         """Learn what any process has changed, and load the versions that aliases have moved to."""
         with self._refreshing:
+            if self.is_current:
+                return
+            before, revision = self.last_known, self._store.catalogue.database.revision()
             with self._store.catalogue.read() as session:
-                if (state := (session.execute(_ALIASES).all(), session.execute(_TALLY).one())) == self._state:
-                    return
-                rows = [(row[0], row[1], Target(row[2], row[3], row[4])) for row in session.execute(_NAMES)]
-                self.last_published = {(own.dataset_id, own.alias): own for own in session.execute(PUBLICATIONS)}
-            aliases = {(model, alias): target for model, alias, target in rows if alias}
-            numbers = {(model, str(target.number)): target for model, _, target in rows}
-            before, self.last_known, self._state = self.last_known, aliases | numbers, state
-            moved = [(before.get(key), target) for key, target in aliases.items() if before.get(key) != target]
-            self._load_ahead(moved[:_MOST_LOADED_AHEAD])
+                if (state := (session.execute(_ALIASES).all(), session.execute(_TALLY).one())) != self._state:
+                    self._read_names(session)
+            self._state, self._revision = state, revision
+            if before is not self.last_known:
+                aliases = ((key, target) for key, target in self.last_known.items() if not key[1].isdecimal())
+                moved = [(before.get(key), target) for key, target in aliases if before.get(key) != target]
+                self._load_ahead(moved[:_MOST_LOADED_AHEAD])
+
+    def _read_names(self, session: Session) -> None:
+        self.last_published = {(own.dataset_id, own.alias): own for own in session.execute(PUBLICATIONS)}
+        self.last_known = {
+            (model, name): Target(number, digest, size)
+            for model, alias, number, digest, size in session.execute(_NAMES)
+            for name in filter(None, (alias, str(number)))
+        }
 
     def _load_ahead(self, moved: Iterable[tuple[Target | None, Target]]) -> None:
         """One that nobody here has asked for must not push out those in use."""

@@ -31,6 +31,9 @@ class Database(Protocol):
 
     def translate(self, error: exc.DBAPIError) -> PatchwoodError | None: ...
 
+    def revision(self) -> int | None:
+        """A number that changes with every commit, if one can be had for next to nothing."""
+
     def hold(self, number: int) -> None:
         """Take or keep a lock that ends with this process. Call it every few seconds."""
 

@@ -58,6 +58,9 @@ class Postgres:
             return InvalidInputError(f"the request holds a value that cannot be stored or looked up ({cause})")
         return None
 
+    def revision(self) -> int | None:
+        return None
+
     def hold(self, number: int) -> None:
         holder, self._holder = self._holder or self.engine.connect(), None
         try:

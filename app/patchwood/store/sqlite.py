@@ -3,10 +3,12 @@
 import fcntl
 import json
 import sqlite3
+import threading
 from contextlib import closing
 from pathlib import Path
+from typing import Any, cast
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event
+from sqlalchemy import URL, Connection, Engine, PoolProxiedConnection, create_engine, event
 from sqlalchemy.exc import DBAPIError
 
 from patchwood.errors import BusyError, DamagedError, PatchwoodError, UnavailableError
@@ -34,6 +36,8 @@ class Sqlite:
         event.listen(self.engine, "connect", _configure)
         event.listen(self.engine, "begin", _begin)
         self._workers = workers.open("a+b")
+        self._watching = threading.Lock()
+        self._watcher: PoolProxiedConnection | None = None
 
     def translate(self, error: DBAPIError) -> PatchwoodError | None:
         code = getattr(error.orig, "sqlite_errorcode", 0) & 0xFF
@@ -44,6 +48,12 @@ class Sqlite:
         if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
             return DamagedError(f"the catalogue {self.engine.url.database} is damaged ({error.orig}); restore a backup")
         return None
+
+    def revision(self) -> int | None:
+        with self._watching:
+            # It counts other connections' commits, so this one makes none.
+            self._watcher = self._watcher or self.engine.raw_connection()
+            return int(cast(Any, self._watcher.driver_connection).execute("PRAGMA data_version").fetchall()[0][0])
 
     def hold(self, number: int) -> None:
         fcntl.lockf(self._workers, fcntl.LOCK_EX, 1, number)
@@ -58,6 +68,8 @@ class Sqlite:
 
     def close(self) -> None:
         self._workers.close()
+        if self._watcher:
+            self._watcher.close()
         self.engine.dispose()
 
 

@@ -1,7 +1,7 @@
 """`auto` against the DINOv2 probe behind a plain FastAPI app, with several clients at once, on four data sets."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from statistics import geometric_mean, mean
 
 from benchmarks.auto import SIZES
@@ -17,18 +17,22 @@ from benchmarks.speed.timing import Side, milliseconds, take_turns
 from patchwood.model.examples import Example
 
 _PEER = "the probe"
-# From fewer than 50 pictures in all, the cascade never answers early, so sets of few classes get more of each.
-_EACH, _FEWEST = 10, 90
 _TESTED = 120
 
 
 def measure(bench: Bench) -> Iterator[Row]:
+    return against_probe(bench, "", lambda classes: 30, 1 / 3.5)
+
+
+def against_probe(bench: Bench, prefix: str, each_of: Callable[[int], int], limit: float | None) -> Iterator[Row]:
+    """`each_of` gives the training pictures a class, for so many classes."""
     exact_network()  # Our worker has loaded its network too.
     probes: dict[str, Probe] = {}
     tests = {}
     for name in SIZES:
         classes = bench.classes(name)
-        each, tested = max(_EACH, _FEWEST // len(classes)), _TESTED // len(classes)
+        each, tested = each_of(len(classes)), _TESTED // len(classes)
+        name = prefix + name
         training, tests[name] = split_off_unseen(classes, bench.count(each), bench.count(tested), seed=0)
         yield _train_both(bench, name, unseen(training), probes)
 
@@ -38,9 +42,9 @@ def measure(bench: Bench) -> Iterator[Row]:
     yield from (row for pair in rows for row in pair)
     times, errors = zip(*rows, strict=True)
     ours, theirs = geometric_mean(row.value for row in times), geometric_mean(row.reference for row in times)
-    yield Row("A picture over HTTP, `auto`, geometric mean of the sets", ours, _PEER, theirs, 1 / 3.5)
+    yield Row(f"A picture over HTTP, `auto`, geometric mean of the {prefix}sets", ours, _PEER, theirs, limit)
     ours, theirs = mean(row.value for row in errors), mean(row.reference for row in errors)
-    yield Row("Errors, `auto`, mean of the sets", ours, _PEER, theirs, 1, "%")
+    yield Row(f"Errors, `auto`, mean of the {prefix}sets", ours, _PEER, theirs, 1, "%")
 
 
 def _train_both(bench: Bench, name: str, training: list[Example], probes: dict[str, Probe]) -> Row:

@@ -44,5 +44,7 @@ def measure(bench: Bench) -> Iterator[Row]:
         ("thumbnails", scaled(bench.scenes(20), THUMBNAIL)),
         ("photos", scaled(bench.test_scenes(6), PHOTO)),
     ):
+        # One scene is in two classes, and would fail its batch.
+        examples = list({example.digest: example for example in examples}.values())
         sides = {name: side(send, examples) for name, send in interfaces.items()}
         yield from beside(f"Upload {len(examples):,} {kind}", take_turns(sides, bench.rounds(3), warm=False), _FLOOR)
