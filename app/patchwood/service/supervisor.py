@@ -4,33 +4,35 @@ import asyncio
 import logging
 import os
 import sys
-from asyncio.subprocess import PIPE
+from contextlib import suppress
+from subprocess import PIPE, Popen
 from typing import NoReturn
 
 from patchwood.settings import Settings
 
 logger = logging.getLogger(__name__)
 
-_RESTART_SECONDS, _STOP_SECONDS = 1, 4
+_POLL_SECONDS, _RESTART_SECONDS, _STOP_SECONDS = 0.1, 1, 4
 
 
 async def keep_worker(settings: Settings) -> NoReturn:
     """Run a worker, and another whenever it dies, until this task is cancelled."""
+    command = [sys.executable, "-P", "-m", "patchwood", "worker", "--supervised"]
     while True:
-        # The pipe closes however this process ends, and that stops the worker.
-        worker = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", "patchwood", "worker", "--supervised"),
-            stdin=PIPE,
-            env=os.environ | settings.environment(),
-            start_new_session=True,
-        )
-        try:
-            await worker.wait()
-        finally:
-            if worker.returncode is None:
+        # The pipe closes however this process ends, and that stops the worker. Its own group keeps Ctrl-C from it.
+        # In a session of its own, Linux would give it half the cores whatever its priority.
+        with Popen(command, stdin=PIPE, env=os.environ | settings.environment(), process_group=0) as worker:
+            try:
+                await _end_of(worker)
+            finally:
                 worker.terminate()
-                last_resort = asyncio.get_running_loop().call_later(_STOP_SECONDS, worker.kill)
-                await worker.wait()
-                last_resort.cancel()
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(_end_of(worker), _STOP_SECONDS)
+                worker.kill()
         logger.warning("a worker ended with status %s; starting another", worker.returncode)
         await asyncio.sleep(_RESTART_SECONDS)
+
+
+async def _end_of(worker: Popen[bytes]) -> None:
+    while worker.poll() is None:
+        await asyncio.sleep(_POLL_SECONDS)
