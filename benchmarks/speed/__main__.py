@@ -12,7 +12,6 @@ from benchmarks.speed.bench import Bench
 _USUAL = (
     "forest_peers",
     "auto_peer",
-    "auto_peer_small",
     "classify",
     "photos",
     "cores",

@@ -56,7 +56,7 @@ def test_inference_needs_a_key_for_all_but_health(strict, stranger):
     assert [stranger.post(INFERRING, headers=headers).status_code for headers in ({}, predicts)] == [401, 400]
 
 
-def test_a_pictures_address_opens_just_that_picture_for_a_day(strict, strict_store, stranger, name, monkeypatch):
+def test_a_pictures_address_opens_just_that_picture_for_a_day(strict, stranger, name, monkeypatch):
     trainer = trainer_of(strict)
     project = trainer.create_project(name).id
     one, other = (own.image for own in add(trainer, project, entry(SMALL), entry(SMALL + b"\0")).images)
@@ -69,7 +69,8 @@ def test_a_pictures_address_opens_just_that_picture_for_a_day(strict, strict_sto
     ]
     assert [stranger.get(own).status_code for own in forged] == [401] * 3
 
-    scope, keys = {"path": address.path, "query_string": address.query}, Keys(Settings(store=strict_store))
+    scope = {"path": address.path, "query_string": address.query}
+    keys = Keys(Settings(api_key=strict.headers["Authorization"].removeprefix("Bearer ")))
     assert links.is_signed(scope, keys)
     monkeypatch.setattr(links.time, "time", lambda: int(address.params["until"]))
     assert not links.is_signed(scope, keys)

@@ -19,7 +19,8 @@ from patchwood.service.pages import Page, Paging
 
 router = APIRouter(prefix="/v1/jobs", tags=["Jobs"])
 
-_POLL_SECONDS = 0.05
+# A long job is asked after less often, which delays its news by a hundredth of its time at most.
+_QUICKEST_POLL, _SLOWEST_POLL, _POLL_SHARE = 0.05, 1.0, 0.01
 _EXAMPLES = {
     "defaults": Example(summary="Train with the defaults", value={"dataset": "parts"}),
     "variant": Example(
@@ -70,9 +71,9 @@ def cancel_job(context: Service, id: str) -> jobs.Job:
 
 
 async def _follow(context: Context, job: jobs.Job, seconds: float, is_stopping: Callable[[], bool]) -> jobs.Job:
-    deadline = time.monotonic() + seconds
-    while job.ended_at is None and time.monotonic() < deadline and not is_stopping():
-        await asyncio.sleep(_POLL_SECONDS)
+    start = time.monotonic()
+    while job.ended_at is None and (waited := time.monotonic() - start) < seconds and not is_stopping():
+        await asyncio.sleep(min(max(_QUICKEST_POLL, _POLL_SHARE * waited), _SLOWEST_POLL))
         with suppress(OutageError):  # The job was accepted, and a 503 would invite a second one.
             job = await run_in_threadpool(jobs.get_job, context, str(job.id))
     if job.status == "succeeded":

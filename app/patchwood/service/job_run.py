@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any, TypeVar
 from uuid import UUID, uuid4
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from patchwood.errors import OutageError, PatchwoodError, UnavailableError
@@ -17,8 +17,9 @@ from patchwood.store.tables import JobRow, now
 Result = TypeVar("Result")
 
 _ATTEMPTS = 3
-_REPORT_SECONDS = 0.2
+_REPORT_SECONDS = 0.4
 _RETRY_SECONDS, _PATIENCE_SECONDS = 0.5, 300
+_WANTED = select(JobRow.id).filter_by(id=bindparam("job"), run=bindparam("run"), ended_at=None)
 
 
 class UnwantedError(Exception):
@@ -75,8 +76,8 @@ class JobRun:
 
     def is_wanted(self) -> bool:
         """In an outage, it is taken to be."""
-        with suppress(UnavailableError), self._catalogue.read() as session:
-            return bool(session.scalar(select(JobRow.id).filter_by(id=self.job_id, run=self.id, ended_at=None)))
+        with suppress(UnavailableError):
+            return self._catalogue.first(_WANTED, job=self.job_id, run=self.id) is not None
         return True
 
     def excuse(self) -> None:

@@ -5,6 +5,7 @@ cache. It never waits for one, so a helper that is slow, dead or absent costs no
 """
 
 import logging
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -32,9 +33,11 @@ from patchwood.store.queue import Task
 
 logger = logging.getLogger(__name__)
 
-_TASK_PICTURES = 24
-_FEWEST_TASKS, _MOST_OFFERED = 4, 64
+_TASK_PICTURES = 16
+_FEWEST_TASKS, _MOST_OFFERED = 6, 64
 _WAIT_SECONDS = 0.5
+# Tasks that shared the cores would end together, and leave them idle until the next ones come.
+_COMPUTING = threading.Lock()
 
 
 class _Order(BaseModel):
@@ -78,9 +81,10 @@ def describe_for_another(context: Context, is_busy: Callable[[], bool], task: Ta
         pretrained = {Dinov2.name: {"network": network}}
         extractors = [EXTRACTORS[name](**settings, **pretrained.get(name, {})) for name, settings in order.extractors]
         examples = [Example(digest, "", partial(store.blobs.get, digest), cache=cache) for digest in order.digests]
-        for _ in context.pool.stream(lambda example: example.describe_all(extractors), examples):
-            if not run.is_wanted():
-                return None
+        with _COMPUTING:
+            for _ in context.pool.stream(lambda example: example.describe_all(extractors), examples):
+                if not run.is_wanted():
+                    return None
         bundle = safetensors.numpy.save({key: np.frombuffer(data, np.uint8) for key, data in cache.items()})
         store.blobs.put(digest := digest_of(bundle), bundle)  # No row will name it, and it may be lost.
     except PatchwoodError as error:

@@ -16,7 +16,7 @@ _JOB, _TASK = "job", "task"
 _QUEUES = {_JOB: "jobs", _TASK: "tasks"}
 # DBOS would use a hash of the code, and strand waiting jobs at each upgrade.
 _WORKFLOW_VERSION = "1"
-_POLL_SECONDS = {_JOB: 0.05, _TASK: 0.25}
+_POLL_SECONDS = {_JOB: 0.1, _TASK: 0.5}
 # One task computes while the other fetches or sends.
 _AT_ONCE = {_JOB: 1, _TASK: 2}
 _RESCUED, _NEW = 1, 2  # Priorities; the lower goes first.

@@ -1,7 +1,7 @@
 """`auto` against the DINOv2 probe behind a plain FastAPI app, with several clients at once, on four data sets."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from statistics import geometric_mean, mean
 
 from benchmarks.auto import SIZES
@@ -17,23 +17,17 @@ from benchmarks.speed.timing import Side, milliseconds, take_turns
 from patchwood.model.examples import Example
 
 _PEER = "the probe"
-_TESTED = 120
+_EACH, _TESTED = 30, 120
 
 
 def measure(bench: Bench) -> Iterator[Row]:
-    return against_probe(bench, "", lambda classes: 30, 1 / 3.5)
-
-
-def against_probe(bench: Bench, prefix: str, each_of: Callable[[int], int], limit: float | None) -> Iterator[Row]:
-    """`each_of` gives the training pictures a class, for so many classes."""
     exact_network()  # Our worker has loaded its network too.
     probes: dict[str, Probe] = {}
     tests = {}
     for name in SIZES:
         classes = bench.classes(name)
-        each, tested = each_of(len(classes)), _TESTED // len(classes)
-        name = prefix + name
-        training, tests[name] = split_off_unseen(classes, bench.count(each), bench.count(tested), seed=0)
+        tested = _TESTED // len(classes)
+        training, tests[name] = split_off_unseen(classes, bench.count(_EACH), bench.count(tested), seed=0)
         yield _train_both(bench, name, unseen(training), probes)
 
     with plain_server(probes) as url:
@@ -42,9 +36,9 @@ def against_probe(bench: Bench, prefix: str, each_of: Callable[[int], int], limi
     yield from (row for pair in rows for row in pair)
     times, errors = zip(*rows, strict=True)
     ours, theirs = geometric_mean(row.value for row in times), geometric_mean(row.reference for row in times)
-    yield Row(f"A picture over HTTP, `auto`, geometric mean of the {prefix}sets", ours, _PEER, theirs, limit)
+    yield Row("A picture over HTTP, `auto`, geometric mean of the sets", ours, _PEER, theirs, 1 / 3.5)
     ours, theirs = mean(row.value for row in errors), mean(row.reference for row in errors)
-    yield Row(f"Errors, `auto`, mean of the {prefix}sets", ours, _PEER, theirs, 1, "%")
+    yield Row("Errors, `auto`, mean of the sets", ours, _PEER, theirs, 1, "%")
 
 
 def _train_both(bench: Bench, name: str, training: list[Example], probes: dict[str, Probe]) -> Row:
@@ -55,26 +49,18 @@ def _train_both(bench: Bench, name: str, training: list[Example], probes: dict[s
 
 
 def _race(bench: Bench, peer: Lean, name: str, test: list[Example]) -> tuple[Row, Row]:
-    """Each round has its own part of the pictures, from all classes, so that the time spent also tells the accuracy."""
-    rounds = bench.rounds(5)
-    parts = [test[number::rounds] for number in range(rounds)]
-    replies: dict[str, list[bytes]] = {"ours": [], _PEER: []}
+    """Every round sends all the pictures, since a short one would end with an idle core for much of its time."""
+    files, replies = [example.read() for example in test], dict[str, list[bytes]]()
 
-    def side(server: Lean, own: list[bytes]) -> Side:
-        def turn(number: int) -> float:
-            files = [example.read() for example in parts[number]]
-            return milliseconds(lambda: own.extend(server.classify_at_once(name, files))) / len(files)
-
+    def side(server: Lean, own: str) -> Side:
         server.classify_at_once(name, bench.files(4))
-        return turn
+        return lambda _: milliseconds(lambda: replies.update({own: server.classify_at_once(name, files)})) / len(files)
 
-    sides = {"ours": side(bench.lean, replies["ours"]), _PEER: side(peer, replies[_PEER])}
-    times, asked = take_turns(sides, rounds, warm=False), [example for part in parts for example in part]
+    times = take_turns({"ours": side(bench.lean, "ours"), _PEER: side(peer, _PEER)}, bench.rounds(2), warm=False)
     ours, theirs = (
-        100 - percent_right((json.loads(reply)["results"][0]["label"] for reply in own), asked)
-        for own in replies.values()
+        100 - percent_right((json.loads(reply)["results"][0]["label"] for reply in replies[own]), test) for own in times
     )
     return (
         Row(f"A picture over HTTP, `auto`, `{name}`", times["ours"], _PEER, times[_PEER]),
-        Row(f"Errors, `auto`, {len(asked)} of `{name}`", ours, _PEER, theirs, unit="%"),
+        Row(f"Errors, `auto`, {len(test)} of `{name}`", ours, _PEER, theirs, unit="%"),
     )
