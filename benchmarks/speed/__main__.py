@@ -14,7 +14,7 @@ _USUAL = (
     "auto_peer",
     "classify",
     "photos",
-    "cores",
+    "two_cores",
     "scaling",
     "starts",
     "first_start",
