@@ -153,7 +153,7 @@ class _Form:
         if self._part_name in (name, None):
             files.append(part)
         elif file_name or part.size > _LONGEST_FIELD or len(self._upload.fields) > _MOST_FIELDS:
-            raise InvalidInputError(f"the form has a part named `{name}`; {_HOW.format(self._part_name)}")
+            raise InvalidInputError(f"the form has a part named `{name}`; {_how(self._part_name)}")
         else:
             self._add_field(name, part.read())
         if len(files) > self._max_files:

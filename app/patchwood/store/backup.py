@@ -9,10 +9,19 @@ from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
 from patchwood.errors import ConflictError, DamagedError
-from patchwood.store.collector import NAMING_TABLES, unfinished_jobs
+from patchwood.store.collector import unfinished_jobs
 from patchwood.store.deposit import Deposit
 from patchwood.store.folder import Store
-from patchwood.store.tables import DatasetRow, DiscardedRow, IdentityRow, JobRow, ModelRow, PretrainedRow, Row
+from patchwood.store.tables import (
+    NAMING_TABLES,
+    DatasetRow,
+    DiscardedRow,
+    IdentityRow,
+    JobRow,
+    ModelRow,
+    PretrainedRow,
+    Row,
+)
 
 _FILES_AT_ONCE, _ROWS_AT_ONCE = 8, 1000
 # They are about where the blobs are, so each store has its own.

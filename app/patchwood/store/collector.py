@@ -16,11 +16,10 @@ from sqlalchemy.orm import Session
 from patchwood.errors import OutageError, UnavailableError
 from patchwood.store.disk import Disk
 from patchwood.store.folder import Store
-from patchwood.store.tables import DiscardedRow, JobRow, PictureRow, PretrainedRow, VersionRow, now
+from patchwood.store.tables import NAMING_TABLES, DiscardedRow, JobRow, now
 
 logger = logging.getLogger(__name__)
 
-NAMING_TABLES = (PictureRow, VersionRow, PretrainedRow)
 # Other writers get their turn between batches.
 _BATCH = 500
 # A younger blob that no row names is probably part of an upload under way.

@@ -5,6 +5,7 @@ from typing import Self
 
 from filelock import FileLock
 from sqlalchemy import select, union_all
+from sqlalchemy.orm import Session
 
 from patchwood.errors import ConflictError
 from patchwood.settings import Settings
@@ -14,7 +15,7 @@ from patchwood.store.descriptors import DescriptorCache
 from patchwood.store.disk import Disk
 from patchwood.store.queue import JobQueue
 from patchwood.store.sqlite import Sqlite
-from patchwood.store.tables import IdentityRow, PictureRow, PretrainedRow, VersionRow
+from patchwood.store.tables import NAMING_TABLES, IdentityRow
 
 CATALOGUE_FILE = "catalogue.sqlite"
 _OWNER = "catalogue-id"
@@ -54,10 +55,8 @@ class Store:
             session.add(identity := session.scalar(select(IdentityRow)) or IdentityRow())
         files, ours = self.blobs.files, str(identity.id).encode()
         with self.catalogue.write() as session:
-            digests = union_all(*(select(table.digest) for table in (PictureRow, VersionRow, PretrainedRow)))
-            sample = session.scalars(digests.limit(_SAMPLE)).all()
             owner = files.get(_OWNER)
-            if owner is None and (any(map(self.blobs.has, sample)) if sample else not any(self.blobs.list())):
+            if owner is None and self._holds_our_blobs(session):
                 files.put(_OWNER, owner := ours)
                 files.sync([_OWNER])
         if owner != ours:
@@ -65,6 +64,11 @@ class Store:
                 f"the files in {files.place} are not this catalogue's; give every process the same "
                 "PATCHWOOD_DATABASE_URL and PATCHWOOD_BLOB_URL, start both empty, or use `patchwood restore`"
             )
+
+    def _holds_our_blobs(self, session: Session) -> bool:
+        """Some of those that the catalogue names, or none if it names none."""
+        sample = session.scalars(union_all(*(select(table.digest) for table in NAMING_TABLES)).limit(_SAMPLE)).all()
+        return any(map(self.blobs.has, sample)) if sample else not any(self.blobs.list())
 
 
 # The other machines' drivers are slow to import, and most stores need neither.

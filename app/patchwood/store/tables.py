@@ -191,3 +191,7 @@ class IdentityRow(Row):
     """The one row's id is also kept with the blobs, so that no catalogue takes another's for its own."""
 
     __tablename__ = "identity"
+
+
+# Those whose rows name a blob, by its `digest`.
+NAMING_TABLES = (PictureRow, VersionRow, PretrainedRow)
