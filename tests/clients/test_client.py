@@ -13,7 +13,8 @@ import pytest
 from patchwood import Answer, Client, Refusal, errors
 from patchwood.client import batches, connection, replies
 from patchwood.client.sending import form, part_of
-from tests.helpers import QUICK_JOB, draw
+from patchwood.store.blobs import digest_of
+from tests.helpers import QUICK_JOB, draw, zipped
 from tests.terminal import README, class_folders, write_files
 
 PICTURE = draw("bricks", 100)
@@ -157,18 +158,28 @@ def test_a_folder_is_sent_in_little_memory_and_not_if_a_file_changes():
         list(part.chunks())
 
 
-def test_a_mirror_follows_its_folder_as_far_as_it_is_let(api, name):
+def test_a_dataset_follows_its_folder_as_far_as_it_is_let(api, name, blobs):
     folder = write_files(Path("parts"), class_folders())
-    assert [api.mirror(name, folder).added for _ in range(2)] == [4, 0]
-    assert api.mirror(name, write_files(folder, {"bricks/new.jpg": PICTURE})).added == 1
-
-    api.change_picture(name, next(api.pictures(name)).id, split="test")
+    assert [api.upload(name, folder, existing="match").added for _ in range(2)] == [4, 0]
+    own = draw("bricks", 7361)
+    assert api.upload(name, write_files(folder, {"bricks/new.jpg": own}), existing="match").added == 1
+    api.change_picture(name, next(api.pictures(name, label="waves")).id, split="test")
     with pytest.raises(errors.ConflictError, match="for train here, but for test"):
-        api.mirror(name, folder)
+        api.upload(name, folder, existing="match")
+
     (folder / "waves").rename(folder / "ripples")
-    (folder / "bricks/0.jpg").unlink()
-    api.mirror(name, folder, replace=True)
-    assert api.dataset(name).classes == {"bricks": 2, "ripples": 2}
+    (folder / "bricks/new.jpg").unlink()
+    before, bricks = api.dataset(name), next(own for own in api.classes(name) if own.name == "bricks")
+    Path("cut.zip").write_bytes(zipped({"bricks/new.jpg": own})[:99])
+    with pytest.raises(errors.InvalidInputError, match=r"cut\.zip"):
+        api.upload(name, folder, "cut.zip", existing="replace")
+    assert api.dataset(name) == before
+    receipt = api.upload(name, folder, existing="replace")
+    assert (receipt.added, receipt.duplicates, receipt.splits) == (2, 2, {"train": 4})
+    assert (api.dataset(name).id, api.dataset(name).classes) == (before.id, {"bricks": 2, "ripples": 2})
+    assert bricks.id in [own.id for own in api.classes(name)]
+    assert [blobs.has(picture.id) for picture in api.pictures(name)] == [True] * 4
+    assert not blobs.has(digest_of(own))
 
 
 def test_batches_keep_their_order_and_their_version(api, model_file, name, monkeypatch):

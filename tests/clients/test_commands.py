@@ -65,7 +65,6 @@ def test_train_never_chooses_between_the_folders_labels_and_the_datasets(run, ap
     write_files(Path("junk"), {"bricks/a.jpg": b"not a picture"})
     assert run("train", "junk", "--model", name, "--replace").code == Exit.BAD_INPUT
     assert len(labels_in(api, name)) == 7
-    assert not [dataset for dataset in api.datasets() if dataset.name.startswith("trial-")]
 
 
 def test_an_archive_names_its_model_and_the_notice_is_shown(run, name):

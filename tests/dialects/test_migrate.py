@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import httpx
 import pytest
+from azure.cognitiveservices.vision.customvision.training import models as sdk
 
 from patchwood.cli import main
 from patchwood.client import migration, vision
@@ -15,7 +16,7 @@ from patchwood.service.jobs import JobRequest, submit_job
 from patchwood.service.training import JobRunner
 from patchwood.settings import Settings
 from tests.dialects.vision import add, dataset_of, entry, fill, trainer_of
-from tests.helpers import QUICK_JOB, draw
+from tests.helpers import QUICK_JOB, draw, run_job
 
 KEY = "the-sources-key"
 
@@ -141,11 +142,61 @@ def test_it_tells_what_it_could_not_copy(source, trainer, migrate, wire, name):
     assert {own.id for own in trainer.get_images(project)} == set(copied)
 
 
+def test_a_later_run_tells_of_differences_and_undoes_nothing(client, source, trainer, migrate, name):
+    theirs = trainer_of(source)
+    project = theirs.create_project(name).id
+    tags = fill(theirs, project)
+    assert migrate(project)[0] == 0
+    run_job(client, dataset=name, **QUICK_JOB)
+    before = contents(trainer, project)
+
+    retagged, deleted = (own.id for own in theirs.get_tagged_images(project, tag_ids=[tags["bricks"]]))
+    theirs.delete_image_tags(project, [retagged], [tags["bricks"]])
+    theirs.delete_images(project, [deleted])
+    theirs.update_tag(project, tags["bricks"], sdk.Tag(name="walls", description="", type="Regular"))
+    theirs.create_tag(project, "bricks")
+    code, _, err = migrate(project, "--name", "another")
+
+    assert (code, contents(trainer, project)) == (3, before)
+    assert f"picture {retagged}: its tag differs (source: no tag; copy: bricks)" in err
+    for words in ("lacks 1 of", "'walls' keeps the name 'bricks'", "Left out tag 'bricks'", f"keeps its name '{name}'"):
+        assert words in err
+
+
+def test_a_source_that_changes_meanwhile_loses_no_picture(source, trainer, migrate, wire, name):
+    theirs = trainer_of(source)
+    project = theirs.create_project(name).id
+    add(theirs, project, *(entry(draw("bricks", seed)) for seed in range(5)))
+    first, *others = (own.id for own in theirs.get_images(project, order_by="Oldest"))
+    wire.change = lambda request, _: theirs.delete_images(project, [first]) if first in request.url.path else None
+    assert migrate(project)[0] == 0
+    assert {own.id for own in trainer.get_images(project)} == {first, *others}
+
+
+def test_a_name_is_not_published_with_other_tags_than_it_had(source, source_store, trainer, migrate, name):
+    theirs = trainer_of(source)
+    project = theirs.create_project(name).id
+    tags = fill(theirs, project)
+    theirs.publish_iteration(project, train_here(source_store, name), "prod", "")
+    theirs.delete_images(project, all_images=True)
+    for tag in tags.values():
+        theirs.delete_tag(project, tag)
+    fill(theirs, project)
+    code, _, err = migrate(project)
+    assert (code, "Left out publish name 'prod'" in err, trainer.get_iterations(project)) == (3, True, [])
+
+
+def test_a_server_is_not_copied_to_itself(source, migrate, monkeypatch):
+    monkeypatch.setenv("PATCHWOOD_URL", str(source.base_url))
+    code, _, err = migrate("any")
+    assert (code, "PATCHWOOD_URL" in err) == (2, True)
+
+
 def test_it_copies_nothing_of_what_cannot_move(source, trainer, migrate, wire, project, name):
     moving = trainer_of(source).create_project(name).id
     assert f"{moving}  {name}" in migrate()[1]
     outcomes = {
-        "the key is wrong": (6, migrate(moving, "--key", "wrong")),
+        "VISION_TRAINING_KEY": (6, migrate(moving, "--key", "wrong")),
         "no project 'nothing'": (4, migrate("nothing")),
         "--name": (5, migrate(moving)),
     }

@@ -68,6 +68,8 @@ def test_tags_are_classes(client, trainer, project, name):
     tag.name = "dented"
     assert trainer.update_tag(project, tag.id, tag).image_count == trainer.get_tag(project, tag.id).image_count == 1
     assert [own.name for own in trainer.get_tags(project)] == ["dented", "none of them"]
+    other.name += " "
+    assert trainer.update_tag(project, other.id, other).name == "none of them"
     native = client.get(f"/v1/datasets/{name}/labels").json()["items"]
     assert {own["id"]: own["negative"] for own in native} == {tag.id: False, other.id: True}
 
@@ -92,7 +94,8 @@ def test_each_picture_of_a_batch_has_its_own_outcome(trainer, project):
     assert (first.image.id, first.image.tags[0].tag_name) == (second.image.id, "a")
     assert (last.source_url, last.image.width, last.image.height) == ("ü.jpg", 40, 90)
     assert (last.image.tags, last.image.metadata) == (None, {"line": "4"})
-    assert add(trainer, project, entry(sideways), tag_ids=[other]).images[0].image.tags[0].tag_id == other
+    again = add(trainer, project, entry(sideways), tag_ids=[other], metadata={"shift": "late"}).images[0].image
+    assert (again.tags[0].tag_id, again.metadata) == (other, {"shift": "late"})
 
     with refused("BadRequestExceedTagPerImageLimit", "one tag", "b.jpg"):
         add(trainer, project, entry(draw("waves", 0), one), entry(draw("waves", 1), one, other, name="b.jpg"))
@@ -277,7 +280,22 @@ def test_what_is_published_answers_alike_whatever_becomes_of_the_project(client,
     with refused("BadRequestIterationIsPublished", "prod"):
         trainer.publish_iteration(project, iteration, "other", "")
     client.delete(f"/v1/datasets/{name}").raise_for_status()
+    again = client.post("/customvision/v3.3/training/projects", params={"name": name, "id": project})
+    assert f"DELETE /v1/models/{name}/aliases/prod" in again.json()["message"]
     assert predictor.classify_image(project, "prod", PICTURE).predictions == before
+
+
+def test_an_iteration_tells_only_of_what_it_learnt_and_measured(client, trainer, predictor, project, name):
+    tags = fill(trainer, project, count=1)
+    client.post(f"/v1/datasets/{name}/images?label=unseen&split=test", content=draw("bubbles", 0)).raise_for_status()
+    iteration = run_job(client, dataset=name, **QUICK_JOB)["id"]
+    assert {own.name: own.id for own in trainer.get_tags(project, iteration)} == tags
+    performance = trainer.get_iteration_performance(project, iteration)
+    assert [own.recall for own in (performance, *performance.per_tag_performance)] == [None] * 3
+
+    client.put(f"/v1/models/{name}/aliases/staging", json={"version": 1}).raise_for_status()
+    with refused("NotFoundIteration"):
+        predictor.classify_image(project, "staging", PICTURE)
 
 
 def test_iterations_are_renamed_cancelled_and_deleted(client, trainer, project, name):

@@ -104,5 +104,5 @@ class EmbeddedFiles:
             whole = len(letters) - len(letters) % 4
             self._spool.append(binascii.a2b_base64(letters[:whole], strict_mode=True))
         except ValueError as error:
-            raise InvalidInputError(f"picture {len(self._files) + 1} of the JSON is not base64 ({error})") from None
+            raise InvalidInputError(f"the picture at index {len(self._files)} is not base64 ({error})") from None
         self._undecoded = letters[whole:]

@@ -10,7 +10,7 @@ from patchwood.cli.options import JsonFlag
 from patchwood.cli.output import counted, print_json, print_table, progress_bar, say, tell
 from patchwood.client.migration import Migrated, Migration, find_project
 from patchwood.client.vision import Endpoint, Project
-from patchwood.errors import UnavailableError, configured, printable
+from patchwood.errors import InvalidInputError, UnavailableError, configured, printable
 from patchwood.settings import ClientSettings
 
 _SHOWN = 20
@@ -28,9 +28,14 @@ def migrate(
     """Copy a project from Azure Custom Vision with its ids, then train and publish it. Run it again to resume."""
     settings = configured(ClientSettings)
     own_key = settings.api_key.get_secret_value() if settings.api_key else None
-    with closing(Endpoint(endpoint, key.strip())) as source, closing(Endpoint(settings.url, own_key)) as target:
+    with (
+        closing(Endpoint(endpoint, key.strip(), "--key or VISION_TRAINING_KEY")) as source,
+        closing(Endpoint(settings.url, own_key, "PATCHWOOD_API_KEY")) as target,
+    ):
         if project is None:
             return _list(source.ask(list[Project], "GET", "/projects"), as_json)
+        if source.name == target.name:
+            raise InvalidInputError(f"{source.name} is also where the copy would go; name that server in PATCHWOOD_URL")
         found = find_project(source, project)
         try:
             with progress_bar("Copying") as advance:

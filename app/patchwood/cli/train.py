@@ -57,14 +57,15 @@ def train(
     model = _name_after(source) if model is None else checked_name(model)
     dataset, params = dataset or model, dict(map(_parse_param, param or []))
     options = UploadOptions(
-        layout=layout, label_column=label_column, name_encoding=name_encoding, table_encoding=table_encoding
+        existing="replace" if replace else "keep" if add else "match",
+        layout=layout,
+        label_column=label_column,
+        name_encoding=name_encoding,
+        table_encoding=table_encoding,
     )
     with Client() as client:
         with progress_bar("Uploading") as advance:
-            if add:
-                receipt = client.upload(dataset, source, on_bytes=advance, **options)
-            else:
-                receipt = client.mirror(dataset, source, replace=replace, on_bytes=advance, **options)
+            receipt = client.upload(dataset, source, on_bytes=advance, **options)
         _tell_of_upload(dataset, receipt)
         try:
             with progress_bar("Training") as advance:

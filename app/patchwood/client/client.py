@@ -3,20 +3,19 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from pathlib import Path
-from typing import IO, Any, Self, TypedDict, Unpack
-from uuid import UUID, uuid4
+from typing import IO, Any, Literal, Self, TypedDict, Unpack
+from uuid import UUID
 
 from patchwood.client import replies
 from patchwood.client.batches import classify_all, classify_one
 from patchwood.client.connection import Connection, route
-from patchwood.client.differences import check_agreement
 from patchwood.client.remote_model import RemoteModel
 from patchwood.client.replies import Answer, Job, Page, Picture, Receipt, Refusal
 from patchwood.client.saving import replacing
-from patchwood.client.sending import Form, OnBytes, form, part_of
-from patchwood.client.sources import AnyPath, Source, name_of
+from patchwood.client.sending import OnBytes, form, part_of
+from patchwood.client.sources import AnyPath, Source
 from patchwood.errors import JobError, NotFoundError, PatchwoodError, configured
 from patchwood.pictures.layout import clean_label
 from patchwood.pictures.splits import Split
@@ -33,6 +32,7 @@ class UploadOptions(TypedDict, total=False):
     label: str | None
     split: Split | None
     group: str | None
+    existing: Literal["keep", "replace", "match"]
     layout: str | None
     label_column: str | None
     name_encoding: str | None
@@ -92,42 +92,9 @@ class Client:
     def upload(
         self, dataset: str, *sources: Source, on_bytes: OnBytes | None = None, **options: Unpack[UploadOptions]
     ) -> Receipt:
-        """Add folders, archives, or loose pictures with a `label`. What the dataset already holds stays as it is."""
-        return self._upload(dataset, form([part_of(source) for source in sources], on_bytes), options)
-
-    def mirror(
-        self,
-        dataset: str,
-        source: Source,
-        *,
-        replace: bool = False,
-        on_bytes: OnBytes | None = None,
-        **options: Unpack[UploadOptions],
-    ) -> Receipt:
-        """Make the dataset hold just what a folder or an archive does.
-
-        If that would remove or relabel a picture, raise `ConflictError` and change nothing, unless `replace` is set.
-        """
-        files = form([part_of(source)], on_bytes)
-        try:
-            held = {picture.id: picture for picture in self.pictures(dataset)}
-        except NotFoundError:
-            return self._upload(dataset, files, options)
-        # Only the server knows how it reads the source, so that goes to a dataset of its own first.
-        trial = f"trial-{uuid4().hex}"
-        try:
-            receipt = self._upload(trial, files, options)
-            sent = {picture.id: picture for picture in self.pictures(trial)}
-            if replace:
-                self.delete_dataset(dataset)
-            else:
-                check_agreement(dataset, held, name_of(source), sent)
-                if len(sent) == len(held):
-                    return receipt.model_copy(update={"added": 0, "duplicates": receipt.added + receipt.duplicates})
-            return self._upload(dataset, files, options)
-        finally:
-            with suppress(NotFoundError):
-                self.delete_dataset(trial)
+        """Add folders, archives, or loose pictures with a `label`. By default, what the dataset holds stays."""
+        path, files = route("datasets", dataset, "images"), form([part_of(source) for source in sources], on_bytes)
+        return self._server.ask(Receipt, "POST", path, query=dict(options), files=files)
 
     def datasets(self) -> Iterator[replies.Dataset]:
         return self._server.each(Page[replies.Dataset], route("datasets"))
@@ -302,9 +269,6 @@ class Client:
         """Add an exported file as the next version. It becomes active only as the model's first."""
         path = route("models", model, "import")
         return self._server.ask(replies.Version, "POST", path, files=form([part_of(source)], on_bytes))
-
-    def _upload(self, dataset: str, files: Form, options: UploadOptions) -> Receipt:
-        return self._server.ask(Receipt, "POST", route("datasets", dataset, "images"), query=dict(options), files=files)
 
     def _class_route(self, dataset: str, label: str) -> str:
         for own in self.classes(dataset):

@@ -2,7 +2,7 @@
 
 import base64
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
@@ -27,7 +27,7 @@ class Migrated:
     copied: int = 0
     already_there: int = 0
     published: list[str] = field(default_factory=list)
-    # The reason for each picture or publish name that did not come along.
+    # The reason for each tag, picture or publish name that did not come along.
     left_out: dict[str, str] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
 
@@ -52,9 +52,11 @@ class Migration:
         self._check_kind()
         copy = self._copy_project(name or self._project.name)
         result = Migrated(copy.id, copy.name, copy.dataset)
+        if name and name != copy.name:
+            result.notices.append(f"the copy was there already, and keeps its name '{copy.name}'")
         if self._project.settings.classification_type == "Multilabel":
             result.notices.append("the project was Multilabel; here its tags' probabilities add up to 1")
-        tags = self._copy_tags()
+        tags = self._copy_tags(result)
         self._copy_pictures(tags, result)
         self._republish(tags, result)
         return result
@@ -80,33 +82,58 @@ class Migration:
                 raise ConflictError(f"{error}; give the copy another with --name") from None
             raise
 
-    def _copy_tags(self) -> dict[UUID, str]:
-        """Return their names."""
+    def _copy_tags(self, result: Migrated) -> dict[UUID, str]:
+        """Return the names of all that the copy has."""
         path = f"{self._path}/tags"
-        tags = self._source.ask(list[Tag], "GET", path)
-        held = {tag.id for tag in self._target.ask(list[Tag], "GET", path)}
-        for tag in tags:
+        held = {tag.id: tag.name for tag in self._target.ask(list[Tag], "GET", path)}
+        for tag in self._source.ask(list[Tag], "GET", path):
             if tag.id not in held:
+                query = {"id": tag.id, "name": tag.name, "description": tag.description}
                 kind = "Negative" if tag.type == "Negative" else "Regular"
-                self._target.ask(Tag, "POST", path, id=tag.id, name=tag.name, description=tag.description, type=kind)
-        return {tag.id: tag.name for tag in tags}
+                try:
+                    held[tag.id] = self._target.ask(Tag, "POST", path, type=kind, **query).name
+                except RefusedError as error:
+                    result.left_out[f"tag '{tag.name}'"] = f"{error}; mend that in the copy, and run this again"
+            elif held[tag.id] != tag.name:
+                result.notices.append(f"the source's tag '{tag.name}' keeps the name '{held[tag.id]}' in the copy")
+        return held
 
     def _copy_pictures(self, tags: dict[UUID, str], result: Migrated) -> None:
-        held = {image.id for page in self._target.pages_of_images(self._project.id) for image in page}
+        """Either side may have been corrected since an earlier run, so a difference is told, and not undone."""
+        held = {image.id: image for page in self._target.pages_of_images(self._project.id) for image in page}
         total = sum(self._source.ask(int, "GET", f"{self._path}/images/{own}/count") for own in ("tagged", "untagged"))
-        for page in self._source.pages_of_images(self._project.id):
+
+        def tags_of(image: Image) -> str:
+            return ", ".join(tags.get(tag_id, str(tag_id)) for tag_id in image.tag_ids) or "no tag"
+
+        for page in self._every_picture():
             wanted = []
             for image in page:
-                if image.id in held:
-                    result.already_there += 1
-                elif image.tags and len(image.tags) > 1:
-                    names = ", ".join(tags.get(tag.tag_id, str(tag.tag_id)) for tag in image.tags)
-                    result.left_out[f"picture {image.id}"] = f"it has several tags ({names}), and here may have one"
-                else:
+                copy, what = held.pop(image.id, None), f"picture {image.id}"
+                if len(image.tag_ids) > 1 and not copy:
+                    result.left_out[what] = f"it has several tags ({tags_of(image)}), and here may have one"
+                elif not copy:
                     wanted.append(image)
+                elif copy.tag_ids == image.tag_ids:
+                    result.already_there += 1
+                else:
+                    result.left_out[what] = f"its tag differs (source: {tags_of(image)}; copy: {tags_of(copy)})"
             for start in range(0, len(wanted), _BATCH_PICTURES):
                 self._on_progress(result.copied + result.already_there + len(result.left_out), total, "Copying")
                 self._upload(self._download(wanted[start : start + _BATCH_PICTURES], result), result)
+        if held:
+            result.notices.append(f"the source lacks {len(held):,} of the copy's pictures, which stay")
+
+    def _every_picture(self) -> Iterator[list[Image]]:
+        """A change to the source shifts its pages, so they are read again until they hold nothing new."""
+        seen: set[UUID] = set()
+        while True:
+            before = len(seen)
+            for page in self._source.pages_of_images(self._project.id):
+                yield [image for image in page if image.id not in seen]
+                seen.update(image.id for image in page)
+            if len(seen) == before:
+                return
 
     def _download(self, images: list[Image], result: Migrated) -> list[dict[str, Any]]:
         """Return the entries of a batch."""
@@ -121,7 +148,7 @@ class Migration:
                 "id": str(image.id),
                 "name": image.name or str(image.id),
                 "contents": contents,
-                "tagIds": [str(tag.tag_id) for tag in image.tags or ()],
+                "tagIds": list(map(str, image.tag_ids)),
                 "metadata": image.metadata,
             }
 
@@ -164,18 +191,27 @@ class Migration:
             except (RefusedError, JobError) as error:
                 result.left_out[f"publish name '{name}'"] = str(error)
         if not published:
+            self._train_once(result)
+
+    def _train_once(self, result: Migrated) -> None:
+        """A later iteration would become the active version, in the place of one that the copy's owner chose."""
+        if not any(own.status == "Completed" for own in self._settled_iterations()):
             try:
                 self._train([])
             except (RefusedError, JobError) as error:
                 result.notices.append(f"it was not trained: {error}")
+        elif result.copied:
+            result.notices.append("the copy was trained before these pictures came; train again to use them")
 
     def _publish(self, name: str, source_iteration: UUID, tags: dict[UUID, str], result: Migrated) -> None:
         then = self._source.ask(list[Tag], "GET", f"{self._path}/tags", iterationId=source_iteration)
         for tag in then:
             if (now := tags.get(tag.id)) != tag.name:
-                change = "was deleted" if now is None else f"is now named '{now}'"
+                change = "is gone" if now is None else f"is now named '{now}'"
                 result.notices.append(f"'{name}' answered with the tag '{tag.name}', which {change}")
         selected = [str(tag.id) for tag in then if tag.id in tags]
+        if not selected:  # That would stand for all tags.
+            raise JobError("none of the tags that it answered with is left")
         iteration = self._train(selected)
         if iteration.publish_name:  # An iteration has one name.
             iteration = self._train(selected, force=True)

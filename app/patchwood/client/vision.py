@@ -67,6 +67,10 @@ class Image(_Shape):
     metadata: dict[str, str] | None = None
     name: str | None = None
 
+    @property
+    def tag_ids(self) -> list[UUID]:
+        return [tag.tag_id for tag in self.tags or ()]
+
 
 class Outcome(_Shape):
     status: str
@@ -95,15 +99,16 @@ class RefusedError(errors.InvalidInputError):
 class Endpoint:
     """The key goes only with calls to the endpoint: not with downloads, and not after a redirect."""
 
-    def __init__(self, url: str, key: str | None) -> None:
+    def __init__(self, url: str, key: str | None, key_setting: str) -> None:
+        """`key_setting` is where the user gives the key."""
         address = _web_address(url)
         if address is None or address.query:
             raise errors.InvalidInputError("an endpoint looks like https://NAME.cognitiveservices.azure.com")
         if key and not (key.isascii() and key.isprintable()):
             raise errors.InvalidInputError("a key is made of ASCII letters, digits and punctuation")
         self._base = str(address).rstrip("/") + _TRAINING
-        self._name = str(address.copy_with(userinfo=b"")).rstrip("/")
-        self._headers = {"Training-Key": key} if key else {}
+        self.name = str(address.copy_with(userinfo=b"")).rstrip("/")
+        self._headers, self._key_setting = {"Training-Key": key} if key else {}, key_setting
         self._http = httpx.Client(timeout=_TIMEOUT, mounts=NEVER_PROXIED)
 
     def close(self) -> None:
@@ -112,14 +117,14 @@ class Endpoint:
     def ask(self, reply: type[Parsed], method: str, path: str, body: object = None, **query: Any) -> Parsed:
         params = {name: value for name, value in query.items() if value is not None}
         request = self._http.build_request(method, self._base + path, params=params, json=body, headers=self._headers)
-        response, content = self._send(request, self._name)
+        response, content = self._send(request, self.name)
         if not response.is_success:
             raise self._error(response, content)
         try:
             return TypeAdapter(reply).validate_json(content)
         except ValidationError as error:
             fault = errors.describe_faults(error.errors()[:1]).lstrip(": ")
-            raise errors.PatchwoodError(f"{self._name} does not answer as Custom Vision does ({fault})") from None
+            raise errors.PatchwoodError(f"{self.name} does not answer as Custom Vision does ({fault})") from None
 
     def pages_of_images(self, project: UUID) -> Iterator[list[Image]]:
         """Each page is fetched when it is wanted, so its addresses have not expired."""
@@ -166,7 +171,9 @@ class Endpoint:
             body = TypeAdapter(dict[str, Any]).validate_json(content)
             body = body.get("error", body)  # Azure's gateway wraps its own errors once more.
             code, message = body.get("code"), body["message"]
-        text = errors.printable(f"{self._name}: {message}")
+        if response.status_code == httpx.codes.UNAUTHORIZED:
+            message = f"the key is wrong or missing; give its own in {self._key_setting}"
+        text = errors.printable(f"{self.name}: {message}")
         if response.status_code == httpx.codes.BAD_REQUEST:
             return RefusedError(text, code)
         kind = errors.UnavailableError if _is_passing(response) else ERRORS.get(response.status_code)

@@ -53,7 +53,7 @@ class Intake:
             settings.max_table_bytes, settings.max_files, options.table_encoding or "utf-8", options.label_column
         )
         # Apart, so that what matters most is said first.
-        self._archives_skipped: list[Skipped] = []
+        self.archives_skipped: list[Skipped] = []
         self._pictures_skipped: list[Skipped] = []
         self._others_skipped: list[Skipped] = []
 
@@ -69,7 +69,7 @@ class Intake:
 
     @property
     def skipped(self) -> list[Skipped]:
-        return self._archives_skipped + self._pictures_skipped + self._others_skipped
+        return self.archives_skipped + self._pictures_skipped + self._others_skipped
 
     def skip_picture(self, file: File, reason: object) -> None:
         self._pictures_skipped.append(_skipped(file, reason))
@@ -82,7 +82,7 @@ class Intake:
             except TooLargeError:
                 raise
             except InvalidInputError as error:
-                self._archives_skipped.append(_skipped(file, error))
+                self.archives_skipped.append(_skipped(file, error))
                 continue
             if entries is None:
                 self._sort_file(file, bundles[0])
@@ -130,7 +130,7 @@ class Intake:
             else:
                 self._label(place_pictures(pictures, tables, options.label, has_folders=archive is not None))
         except InvalidInputError as error:
-            self._archives_skipped += [_skipped(file, error) for file in ([archive] if archive else pictures)]
+            self.archives_skipped += [_skipped(file, error) for file in ([archive] if archive else pictures)]
             if pictures:
                 return  # The error already tells of a table that is at fault.
         own = set(bundle.tables)

@@ -123,8 +123,9 @@ def end_job(job: JobRow, status: Status, error: str | None = None) -> None:
 
 def _iteration(session: Session, dataset: DatasetRow, job: JobRow) -> IterationRow:
     sizes = Counter(label for _, label, *_ in job.snapshot)
+    learnt = {label for _, label, split, _ in job.snapshot if is_for_training(split)}
     rows = session.scalars(select(LabelRow).filter_by(dataset_id=dataset.id).order_by(LabelRow.created_at, LabelRow.id))
-    labels = [[str(row.id), row.name, row.negative, sizes[row.name]] for row in rows if row.name in sizes]
+    labels = [[str(row.id), row.name, row.negative, sizes[row.name]] for row in rows if row.name in learnt]
     last = session.scalar(select(func.max(IterationRow.number)).where(IterationRow.dataset_id == dataset.id))
     recipe = [job.request[field] for field in ("method", "params", "seed")]
     fingerprint = digest_of(json.dumps([recipe, labels, job.snapshot]).encode())

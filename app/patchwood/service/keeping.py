@@ -1,14 +1,11 @@
-"""How every upload keeps its pictures: first as blobs, then as rows."""
+"""How every upload keeps its pictures as blobs, before it adds their rows."""
 
 import io
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import islice
+from collections.abc import Sequence
 from typing import NamedTuple
 from uuid import UUID
 
 from PIL import Image
-from sqlalchemy import insert
-from sqlalchemy.orm import Session
 
 from patchwood.errors import InvalidInputError, TooLargeError, printable
 from patchwood.pictures.decode import decode
@@ -16,9 +13,6 @@ from patchwood.pictures.files import File
 from patchwood.pictures.formats import picture_formats
 from patchwood.service.context import Context
 from patchwood.store.deposit import Deposit
-from patchwood.store.tables import PictureRow
-
-_ROWS_AT_ONCE = 5000
 
 
 class Kept(NamedTuple):
@@ -26,6 +20,11 @@ class Kept(NamedTuple):
     digest: str
     width: int
     height: int
+
+    def columns(self, dataset_id: UUID) -> dict[str, object]:
+        """Of its picture's row."""
+        size = {"width": self.width, "height": self.height}
+        return {"dataset_id": dataset_id, "digest": self.digest, "file_name": printable(self.file.name), **size}
 
 
 class Rejected(NamedTuple):
@@ -48,23 +47,6 @@ def keep_files(context: Context, deposit: Deposit, files: Sequence[File]) -> lis
             return Rejected(str(error), isinstance(error, TooLargeError))
 
     return list(context.pool.stream(keep, files))
-
-
-def insert_pictures(session: Session, dataset_id: UUID, pictures: Iterable[tuple[Kept, Mapping[str, object]]]) -> None:
-    """Each comes with the values of its row's other columns."""
-    rows = (
-        {
-            "dataset_id": dataset_id,
-            "digest": kept.digest,
-            "file_name": printable(kept.file.name),
-            "width": kept.width,
-            "height": kept.height,
-            **columns,
-        }
-        for kept, columns in pictures
-    )
-    while batch := list(islice(rows, _ROWS_AT_ONCE)):
-        session.execute(insert(PictureRow), batch)
 
 
 def _upright_size(data: bytes, max_pixels: int) -> tuple[int, int]:

@@ -73,9 +73,9 @@ def delete_version(context: Context, name: str, version: str) -> None:
     with deleting(context.store) as session:
         row = find_version(session, name, version)
         if row.aliases:
-            raise ConflictError(
-                f"version {row.number} has the alias '{row.aliases[0].name}'; point that at another version first"
-            )
+            alias = row.aliases[0]
+            remedy = "unpublish or DELETE that" if alias.published_as else "point that at another version"
+            raise ConflictError(f"version {row.number} has the alias '{alias.name}'; {remedy} first")
         discard(session, select(VersionRow.digest).filter_by(id=row.id))
         session.delete(row)
 

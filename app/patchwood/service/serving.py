@@ -40,7 +40,7 @@ PUBLICATIONS = (
     .join(VersionRow, VersionRow.job_id == IterationRow.id)
     .join(ModelRow, ModelRow.id == VersionRow.model_id)
     .join(AliasRow, AliasRow.version_id == VersionRow.id)
-    .where(AliasRow.name != ACTIVE)
+    .where(AliasRow.published_as.is_not(None))
 )
 
 

@@ -2,28 +2,33 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, nullcontext
 from typing import NamedTuple
 from uuid import UUID, uuid4
 
 from pydantic import BaseModel, Field
-from sqlalchemy import select, update
+from sqlalchemy import insert, select, update
 from sqlalchemy.orm import Session
 
+from patchwood.arrays import strips
 from patchwood.errors import TooLargeError, refusal_of_files
 from patchwood.pictures.archives import Unpacker
 from patchwood.pictures.files import File
 from patchwood.service.context import Context
 from patchwood.service.datasets import count_classes, select_pictures
+from patchwood.service.existing import check_match, make_way
 from patchwood.service.intake import Intake, Labelled, Skipped
-from patchwood.service.keeping import Kept, insert_pictures, keep_files
+from patchwood.service.keeping import Kept, keep_files
 from patchwood.service.names import Printable
 from patchwood.service.spelling import DIFFERENCE, similar_labels
 from patchwood.service.upload_options import UploadOptions
+from patchwood.store.collector import freeing
 from patchwood.store.deposit import Deposit
 from patchwood.store.tables import DatasetRow, LabelRow, PictureRow
 
 _Stored = tuple[Kept, Labelled]
+
+_ROWS_AT_ONCE = 5000
 
 
 class Conflict(BaseModel):
@@ -66,8 +71,10 @@ def add_pictures(context: Context, name: str, files: Sequence[File], options: Up
     unpacker = Unpacker(store.scratch, settings.max_files, settings.max_unpacked_bytes, encoding)
     with closing(unpacker), Deposit(store) as deposit:
         intake = Intake(files, options, unpacker, settings)
+        if (is_replacing := options.existing == "replace") and intake.archives_skipped:
+            raise refusal_of_files([(skipped.file, skipped.reason) for skipped in intake.archives_skipped])
         with store.catalogue.read() as session:
-            _check_classes(session, name, intake.pictures, settings.max_classes)
+            _check_classes(session, None if is_replacing else name, intake.pictures, settings.max_classes)
         stored = []
         outcomes = keep_files(context, deposit, [picture.file for picture in intake.pictures])
         for picture, outcome in zip(intake.pictures, outcomes, strict=True):
@@ -77,30 +84,39 @@ def add_pictures(context: Context, name: str, files: Sequence[File], options: Up
                 intake.skip_picture(picture.file, outcome.reason)
         if not stored:
             raise refusal_of_files([(skipped.file, skipped.reason) for skipped in intake.skipped])
-        return _record(context, deposit, name, intake, stored)
+        with freeing(store) if is_replacing else nullcontext(), deposit.recording() as session:
+            dataset = _dataset_for(session, name, stored, options)
+            # Another upload may have added classes meanwhile.
+            _check_classes(session, name, (picture for _, picture in stored), settings.max_classes)
+            return _record(session, dataset, intake, stored)
 
 
-def _record(context: Context, deposit: Deposit, name: str, intake: Intake, stored: list[_Stored]) -> Receipt:
-    settings = context.settings
-    with deposit.recording() as session:
-        # Another upload may have added classes meanwhile.
-        _check_classes(session, name, (picture for _, picture in stored), settings.max_classes)
-        dataset = session.scalar(select(DatasetRow).filter_by(name=name)) or DatasetRow(id=uuid4(), name=name)
-        session.add(dataset)
-        held = {digest: _Held(*own) for digest, *own in session.execute(select_pictures(dataset))}
-        new: list[_Stored] = []
-        labelled: list[_Stored] = []
-        conflicts = []
-        for kept, picture in stored:
-            own = held.get(kept.digest)
-            if own is None or own.label is None:
-                held[kept.digest] = _Held(picture.label, picture.split, picture.group)
-                (labelled if own else new).append((kept, picture))
-            elif reason := own.disagreement(picture):
-                conflicts.append(Conflict(file=picture.file.name, reason=reason))
-        if added := new + labelled:
-            _write(session, dataset, new, labelled)
-        classes = count_classes(session, dataset)
+def _dataset_for(session: Session, name: str, stored: list[_Stored], options: UploadOptions) -> DatasetRow:
+    dataset = session.scalar(select(DatasetRow).filter_by(name=name)) or DatasetRow(id=uuid4(), name=name)
+    session.add(dataset)
+    sent = {kept.digest: picture for kept, picture in reversed(stored)}  # Of two copies, the first counts.
+    if options.existing == "replace":
+        make_way(session, dataset, sent)
+    elif options.existing == "match":
+        check_match(session, dataset, sent)
+    return dataset
+
+
+def _record(session: Session, dataset: DatasetRow, intake: Intake, stored: list[_Stored]) -> Receipt:
+    held = {digest: _Held(*own) for digest, *own in session.execute(select_pictures(dataset))}
+    new: list[_Stored] = []
+    labelled: list[_Stored] = []
+    conflicts = []
+    for kept, picture in stored:
+        own = held.get(kept.digest)
+        if own is None or own.label is None:
+            held[kept.digest] = _Held(picture.label, picture.split, picture.group)
+            (labelled if own else new).append((kept, picture))
+        elif reason := own.disagreement(picture):
+            conflicts.append(Conflict(file=picture.file.name, reason=reason))
+    if added := new + labelled:
+        _write(session, dataset, new, labelled)
+    classes = count_classes(session, dataset)
     return Receipt(
         layout=" and ".join(sorted(intake.layouts)),
         added=len(added),
@@ -114,7 +130,7 @@ def _record(context: Context, deposit: Deposit, name: str, intake: Intake, store
     )
 
 
-def _check_classes(session: Session, dataset: str, pictures: Iterable[Labelled], most: int) -> None:
+def _check_classes(session: Session, dataset: str | None, pictures: Iterable[Labelled], most: int) -> None:
     existing = set(session.scalars(select(LabelRow.name).join(DatasetRow).where(DatasetRow.name == dataset)))
     count = len(existing | {picture.label for picture in pictures})
     if count > max(most, len(existing)):
@@ -140,6 +156,7 @@ def _write(session: Session, dataset: DatasetRow, new: list[_Stored], labelled: 
     def place(picture: Labelled) -> dict[str, object]:
         return {"label_id": labels[picture.label], "split": picture.split, "group": picture.group}
 
-    insert_pictures(session, dataset.id, ((kept, place(picture)) for kept, picture in new))
+    for part in strips(len(new), _ROWS_AT_ONCE):
+        session.execute(insert(PictureRow), [kept.columns(dataset.id) | place(picture) for kept, picture in new[part]])
     for kept, picture in labelled:
         session.execute(update(PictureRow).filter_by(dataset_id=dataset.id, digest=kept.digest).values(place(picture)))

@@ -33,9 +33,15 @@ _NEVER = datetime(2000, 1, 1, tzinfo=UTC)
 
 @contextmanager
 def deleting(store: Store) -> Iterator[Session]:
-    """A transaction, after which what it discarded is freed: at once if it can be, or else later by a worker."""
-    with store.catalogue.write() as session:
+    """A transaction, after which what it discarded is freed."""
+    with freeing(store), store.catalogue.write() as session:
         yield session
+
+
+@contextmanager
+def freeing(store: Store) -> Iterator[None]:
+    """What the block discards is freed: at once if it can be, or else later by a worker."""
+    yield
     try:
         collect(store)
     except UnavailableError as error:

@@ -75,7 +75,7 @@ async def add_files(context: Service, project: UUID, request: Request, link: Lin
             NewImage(
                 body.file(entry.contents, entry.name[-LONGEST_NAME:] or f"file {number}"),
                 entry.tag_ids + batch.tag_ids,
-                batch.metadata | entry.metadata,
+                entry.metadata or batch.metadata,
                 entry.id,
             )
             for number, entry in enumerate(batch.images, 1)

@@ -7,7 +7,7 @@ from contextlib import closing
 from typing import Annotated, Any, NamedTuple
 
 from fastapi import Depends, Request
-from pydantic import BaseModel, Field, NonNegativeInt
+from pydantic import BaseModel, BeforeValidator, Field, NonNegativeInt
 
 from patchwood.api.dependencies import Service
 from patchwood.api.embedded import EmbeddedFiles
@@ -25,7 +25,16 @@ PREFIX_BYTES = 4
 _INFLATED_AT_ONCE = 256 * 1024
 
 
-class InputParameters(BaseModel):
+def _refuse_shared_memory(region: object) -> None:
+    if region is not None:
+        raise ValueError("Patchwood has no shared memory; tensors travel in the bodies")
+
+
+class _Placement(BaseModel):
+    shared_memory_region: Annotated[None, BeforeValidator(_refuse_shared_memory)] = None
+
+
+class InputParameters(_Placement):
     binary_data_size: NonNegativeInt | None = None
 
 
@@ -37,10 +46,9 @@ class Input(BaseModel):
     data: list[Any] | None = None
 
 
-class OutputParameters(BaseModel):
+class OutputParameters(_Placement):
     binary_data: bool | None = None
     classification: NonNegativeInt = 0
-    shared_memory_region: None = None
 
 
 class Output(BaseModel):

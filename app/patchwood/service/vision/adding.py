@@ -10,13 +10,13 @@ from sqlalchemy.orm import Session
 from patchwood.errors import TooLargeError
 from patchwood.pictures.files import File
 from patchwood.service.context import Context
-from patchwood.service.keeping import Kept, Rejected, insert_pictures, keep_files
+from patchwood.service.keeping import Kept, Rejected, keep_files
 from patchwood.service.names import Printable
 from patchwood.service.vision.finding import find_project
 from patchwood.service.vision.images import Image, Link, Metadata, several_tags, view_image
 from patchwood.service.vision.shapes import Reply, VisionError
 from patchwood.store.deposit import Deposit
-from patchwood.store.tables import LabelRow, PictureRow
+from patchwood.store.tables import LabelRow, PictureRow, now
 
 # Azure takes 64. The reply describes each image, and other writers wait while they are recorded.
 _MOST_IMAGES = 1024
@@ -50,8 +50,7 @@ def add_images(context: Context, project_id: UUID, images: Sequence[NewImage], l
     with Deposit(context.store) as deposit:
         stored = dict(zip(files, keep_files(context, deposit, files), strict=True))
         with deposit.recording() as session:
-            tags = _tags(session, project_id)  # One may have been deleted meanwhile.
-            outcomes = [_record(session, project_id, image, stored.get(image.file), tags, link) for image in images]
+            outcomes = _record(session, project_id, [(image, stored.get(image.file)) for image in images], link)
     return Summary(is_batch_successful=all(outcome.image for outcome in outcomes), images=outcomes)
 
 
@@ -71,28 +70,33 @@ def _tags(session: Session, project_id: UUID) -> dict[UUID, LabelRow]:
 
 
 def _record(
-    session: Session,
-    project_id: UUID,
-    image: NewImage,
-    kept: Kept | Rejected | None,
-    tags: dict[UUID, LabelRow],
-    link: Link,
-) -> Outcome:
-    if kept is None or not tags.keys() >= set(image.tag_ids):
-        return _failure(image, "ErrorInvalidTag", "the project has no such tag")
-    if isinstance(kept, Rejected):
-        return _failure(image, f"ErrorImage{'Size' if kept.is_too_large else 'Format'}", kept.reason)
-    tag = next((tags[tag_id] for tag_id in image.tag_ids), None)
-    row = session.scalar(select(PictureRow).filter_by(dataset_id=project_id, digest=kept.digest))
-    status = "OKDuplicate" if row else "OK"
-    if row is None:
-        row_id = image.id if image.id and not session.get(PictureRow, image.id) else uuid4()
-        insert_pictures(session, project_id, [(kept, {"id": row_id})])
-        row = session.get_one(PictureRow, row_id)
-    if tag and row.label and row.label is not tag:
-        return _failure(image, "ErrorTagLimitExceed", f"the project has this picture with the tag '{row.label.name}'")
-    row.label, row.meta = tag or row.label, row.meta | image.metadata
-    return Outcome(source_url=image.file.name, status=status, image=view_image(row, link))
+    session: Session, project_id: UUID, images: Sequence[tuple[NewImage, Kept | Rejected | None]], link: Link
+) -> list[Outcome]:
+    tags = _tags(session, project_id)  # One may have been deleted meanwhile.
+    digests = [kept.digest for _, kept in images if isinstance(kept, Kept)]
+    held = session.scalars(select(PictureRow).filter_by(dataset_id=project_id).where(PictureRow.digest.in_(digests)))
+    rows = {row.digest: row for row in held}
+    wished = {image.id for image, _ in images if image.id}
+    free_ids = wished.difference(session.scalars(select(PictureRow.id).where(PictureRow.id.in_(wished))))
+
+    def record(image: NewImage, kept: Kept | Rejected | None) -> Outcome:
+        if kept is None or not tags.keys() >= set(image.tag_ids):
+            return _failure(image, "ErrorInvalidTag", "the project has no such tag")
+        if isinstance(kept, Rejected):
+            return _failure(image, f"ErrorImage{'Size' if kept.is_too_large else 'Format'}", kept.reason)
+        tag, row = next((tags[tag_id] for tag_id in image.tag_ids), None), rows.get(kept.digest)
+        status = "OKDuplicate" if row else "OK"
+        if row is None:
+            row_id = image.id if image.id in free_ids else uuid4()
+            free_ids.discard(row_id)
+            row = rows[kept.digest] = PictureRow(id=row_id, created_at=now(), meta={}, **kept.columns(project_id))
+            session.add(row)
+        if tag and row.label and row.label is not tag:
+            return _failure(image, "ErrorTagLimitExceed", f"the project has it with the tag '{row.label.name}'")
+        row.label, row.meta = tag or row.label, image.metadata or row.meta
+        return Outcome(source_url=image.file.name, status=status, image=view_image(row, link))
+
+    return [record(image, kept) for image, kept in images]
 
 
 def _failure(image: NewImage, status: str, message: str) -> Outcome:

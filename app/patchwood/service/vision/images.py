@@ -67,9 +67,8 @@ class Tagging(Reply):
     tag_id: UUID
 
 
-class GivenTagging(Given):
-    image_id: UUID
-    tag_id: UUID
+class GivenTagging(Tagging, Given):
+    pass
 
 
 class TaggingSummary(Reply):
@@ -131,7 +130,7 @@ def tag_images(context: Context, project_id: UUID, taggings: list[GivenTagging])
                 raise _no_image(tagging.image_id)
             if image.label and image.label is not tag:
                 raise several_tags(f"image '{image.id}' has the tag '{image.label.name}', so remove that first")
-            (summary.duplicated if image.label else summary.created).append(Tagging(**dict(tagging)))
+            (summary.duplicated if image.label else summary.created).append(tagging)
             image.label = tag
     return summary
 

@@ -17,9 +17,11 @@ from patchwood.store.tables import PictureRow
 
 
 class _Figures(Reply):
-    precision: float
-    recall: float
-    average_precision: float
+    """They are null where no picture was held out."""
+
+    precision: float | None = None
+    recall: float | None = None
+    average_precision: float | None = None
     precision_std_deviation: float = 0
     recall_std_deviation: float = 0
 
@@ -52,7 +54,8 @@ def get_performance(context: Context, trained: Trained, threshold: float) -> Per
     for tag in trained.tags:
         given = [verdict for verdict in verdicts if verdict.predicted == tag.name]
         tags.append(TagPerformance(id=tag.id, name=tag.name, **dict(_measure(given, sizes[tag.name], threshold))))
-    mean = fmean([tag.average_precision for tag in tags if sizes[tag.name]] or [0])
+    known = [tag.average_precision for tag in tags if tag.average_precision is not None]
+    mean = fmean(known) if known else None
     overall = dict(_measure(verdicts, len(verdicts), threshold)) | {"average_precision": mean}
     return Performance(per_tag_performance=tags, **overall)
 
@@ -92,11 +95,13 @@ def _verdicts(context: Context, trained: Trained) -> list[Verdict]:
 
 def _measure(given: list[Verdict], size: int, threshold: float) -> _Figures:
     """`given` come the most confident first, and `size` pictures should have been among them."""
+    if not size:
+        return _Figures()
     places = [place for place, verdict in enumerate(given, 1) if verdict.predicted == verdict.label]
     passed = sum(verdict.confidence >= threshold for verdict in given)
     right = sum(place <= passed for place in places)
     return _Figures(
         precision=right / max(passed, 1),
-        recall=right / max(size, 1),
-        average_precision=sum(found / place for found, place in enumerate(places, 1)) / max(size, 1),
+        recall=right / size,
+        average_precision=sum(found / place for found, place in enumerate(places, 1)) / size,
     )

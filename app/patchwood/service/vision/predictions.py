@@ -61,11 +61,13 @@ def alias_for(publish_name: str) -> str:
 
 
 def find_published(context: Context, project_id: UUID, publish_name: str) -> Trained:
-    alias = alias_for(publish_name)
+    alias, is_current = alias_for(publish_name), context.models.is_current
+    row = context.models.last_published.get((project_id, alias))
     try:
-        row = context.store.catalogue.first(_PUBLISHED, project=project_id, alias=alias)
+        if not (row and is_current):
+            row = context.store.catalogue.first(_PUBLISHED, project=project_id, alias=alias)
     except OutageError:
-        if (row := context.models.last_published.get((project_id, alias))) is None:
+        if row is None:
             raise
     if row:
         return Trained(project_id, row.id, row.name, row.number, tags_at_training(row.labels))

@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 from patchwood.service.context import Context
 from patchwood.service.datasets import remove_dataset
 from patchwood.service.names import name_like
+from patchwood.service.serving import PUBLICATIONS
 from patchwood.service.vision.domains import GENERAL, find_domain
 from patchwood.service.vision.finding import find_project, iterations_of
 from patchwood.service.vision.iterations import remove_iteration
@@ -95,16 +96,16 @@ def create_project(context: Context, new: NewProject) -> Project:
     with context.store.catalogue.write() as session:
         if new.id and session.get(DatasetRow, new.id):
             raise VisionError("BadRequestProjectDuplicated", f"there is already a project '{new.id}'")
-        title = _free_title(session, new.name)
+        project_id = new.id or uuid4()
+        title = _free_title(session, project_id, new.name)
+        _forget_iterations(session, project_id)
         project = DatasetRow(
-            id=new.id or uuid4(),
+            id=project_id,
             name=_free_name(session, title),
             title=title,
             description=new.description or None,
             domain=new.domain_id,
         )
-        # A project with this id may have been here before. Its model stays, but is not this one's.
-        session.execute(delete(IterationRow).filter_by(dataset_id=project.id))
         session.add(project)
         session.flush()
         return _view(project)
@@ -116,7 +117,7 @@ def change_project(context: Context, project_id: UUID, change: ProjectChange) ->
     with context.store.catalogue.write() as session:
         project = find_project(session, project_id)
         if change.name is not None and change.name != (project.title or project.name):
-            project.title = _free_title(session, change.name)
+            project.title = _free_title(session, project.id, change.name)
         if change.description is not None:
             project.description = change.description or None
         project.domain = change.settings.domain_id or project.domain
@@ -135,9 +136,21 @@ def delete_project(context: Context, project_id: UUID) -> None:
         remove_dataset(session, project)
 
 
-def _free_title(session: Session, text: str) -> str:
+def _forget_iterations(session: Session, project_id: UUID) -> None:
+    """A project with this id may have been here before. Its model stays, but is not the new one's."""
+    if live := session.execute(PUBLICATIONS.where(IterationRow.dataset_id == project_id)).first():
+        raise VisionError(
+            "BadRequestProjectDuplicated",
+            f"a deleted project with this id still answers as '{live.alias}'; "
+            f"DELETE /v1/models/{live.name}/aliases/{live.alias} to end that",
+        )
+    session.execute(delete(IterationRow).filter_by(dataset_id=project_id))
+
+
+def _free_title(session: Session, project_id: UUID, text: str) -> str:
     title = checked_name(text, "BadRequestProjectName")
-    if session.scalar(select(DatasetRow.id).where(func.coalesce(DatasetRow.title, DatasetRow.name) == title)):
+    others = select(DatasetRow.id).where(DatasetRow.id != project_id)
+    if session.scalar(others.where(func.coalesce(DatasetRow.title, DatasetRow.name) == title)):
         raise VisionError("BadRequestProjectNameNotUnique", f"there is already a project named '{title}'")
     return title
 

@@ -19,7 +19,7 @@ TagType = Literal["Regular", "Negative"]
 class Tag(Reply, frozen=True):
     id: UUID
     name: str
-    description: str | None = None
+    description: str = ""  # The SDK refuses to send back a tag that has none.
     type: TagType
     image_count: int
 
@@ -66,8 +66,10 @@ def create_tag(context: Context, project_id: UUID, new: NewTag) -> Tag:
         project = find_project(session, project_id)
         if new.id and session.get(LabelRow, new.id):
             raise VisionError("BadRequestInvalidIds", f"there is already a tag '{new.id}'")
-        tag = label_named(session, project.id, _free_name(session, project, new.name), context.settings.max_classes)
-        tag.id = new.id or uuid4()
+        tag_id = new.id or uuid4()
+        name = _free_name(session, project, tag_id, new.name)
+        tag = label_named(session, project.id, name, context.settings.max_classes)
+        tag.id = tag_id
         _describe(session, tag, new)
         session.add(tag)
         return _view(tag, 0)
@@ -77,8 +79,8 @@ def change_tag(context: Context, project_id: UUID, tag_id: UUID, change: TagChan
     with context.store.catalogue.write() as session:
         project = find_project(session, project_id)
         tag = find_tag(session, project, tag_id)
-        if change.name is not None and change.name != tag.name:
-            tag.name = _free_name(session, project, change.name)
+        if change.name is not None:
+            tag.name = _free_name(session, project, tag.id, change.name)
         _describe(session, tag, change)
         return _view(tag, count_classes(session, project)[tag.name])
 
@@ -89,9 +91,9 @@ def delete_tag(context: Context, project_id: UUID, tag_id: UUID) -> None:
         session.delete(find_tag(session, find_project(session, project_id), tag_id))
 
 
-def _free_name(session: Session, project: DatasetRow, text: str) -> str:
+def _free_name(session: Session, project: DatasetRow, tag_id: UUID, text: str) -> str:
     name = checked_name(text, "BadRequestTagName")
-    if session.scalar(select(LabelRow.id).filter_by(dataset_id=project.id, name=name)):
+    if session.scalar(select(LabelRow.id).filter_by(dataset_id=project.id, name=name).where(LabelRow.id != tag_id)):
         raise VisionError("BadRequestTagNameNotUnique", f"the project already has a tag named '{name}'")
     return name
 
@@ -112,4 +114,4 @@ def _type(negative: bool) -> TagType:
 
 
 def _view(row: LabelRow, size: int) -> Tag:
-    return Tag(id=row.id, name=row.name, description=row.description, type=_type(row.negative), image_count=size)
+    return Tag(id=row.id, name=row.name, description=row.description or "", type=_type(row.negative), image_count=size)
