@@ -3,6 +3,7 @@
 import asyncio
 import gc
 from collections.abc import AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from typing import Any
 
@@ -87,8 +88,10 @@ def create_app(context: Context, is_stopping: Callable[[], bool]) -> FastAPI:
 
 
 def _get_ready(context: Context) -> None:
-    warm_up_serving()
-    gc.freeze()  # Or each full collection would go through all that was imported, and hold up every request.
-    with suppress(UnavailableError):
-        context.models.refresh()
+    with ThreadPoolExecutor(1) as beside:
+        kernels = beside.submit(warm_up_serving)
+        with suppress(UnavailableError):
+            context.models.refresh()
+        kernels.result()
+    gc.freeze()  # Or each full collection would go through all that numba imported, and hold up every request.
     repeat(context.models.refresh, _REFRESH_SECONDS)

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from patchwood.cli.exits import Exit
+from patchwood.cli.importing import importing
 from patchwood.cli.options import JsonFlag, VersionOption
 from patchwood.cli.output import percent, print_csv, print_json, print_table, progress_bar, tell
 from patchwood.client import Answer, Client, Refusal
@@ -65,8 +66,9 @@ def classify(
 def _classify_here(model: str, pictures: list[Source], version: str | None) -> Iterator[Result]:
     if version is not None:
         raise InvalidInputError(f"{model} is a file, which holds one version; leave out --version")
-    from patchwood.local import load  # The kernels take a second to import.
-    from patchwood.pictures.decode import take_over_pillow
+    with importing():
+        from patchwood.local import load
+        from patchwood.pictures.decode import take_over_pillow
 
     take_over_pillow()
     return load(model).classify_many(pictures)

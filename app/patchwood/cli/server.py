@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from patchwood.cli.importing import importing
 from patchwood.errors import configured
 from patchwood.service.logs import log_to_stderr
 from patchwood.settings import Settings
@@ -22,14 +23,16 @@ def serve(
 ) -> None:
     """Run the API and its worker."""
     settings = _logged(configured(Settings, host=host, port=port, store=store))
-    from patchwood.api import server
+    with importing():
+        from patchwood.api import server
 
     server.serve(settings)
 
 
 def worker(store: StoreOption = None, supervised: Annotated[bool, typer.Option(hidden=True)] = False) -> None:
     """Run a further worker on the same store."""
-    from patchwood.service.worker import work
+    with importing():
+        from patchwood.service.worker import work
 
     work(_logged(configured(Settings, store=store)), supervised=supervised)
 

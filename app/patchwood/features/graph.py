@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from onnx import NodeProto, TensorProto, helper, numpy_helper
+from numpy.typing import NDArray
+from onnx import NodeProto, TensorProto, helper
 
 from patchwood.features.checkpoint import Weights
 
@@ -11,10 +12,11 @@ _HEAD_WIDTH = 64
 _RANKS = {"patches": 2, "places": 2, "state": 3}
 
 
-def write_graph(weights: Weights, blocks: range) -> bytes:
+def write_graph(weights: Weights, blocks: range) -> tuple[bytes, Weights]:
     """A part of the network. It gives the (1, 1 + n, width) `state` after these blocks, and that normalized as tokens.
 
     The first part takes (n, pixels) `patches` and their (n, width) `places`, and a later one a `state`.
+    The weights that it uses come beside it, since putting them inside would copy them four times.
     """
     nodes: list[NodeProto] = []
 
@@ -46,13 +48,20 @@ def write_graph(weights: Weights, blocks: range) -> bytes:
         x = apply("Add", x, linear(f"{block}.contract", hidden))
     outputs = x, norm("norm", x)
 
-    used = {name for node in nodes for name in node.input}
+    used = {name: weights[name] for node in nodes for name in node.input if name in weights}
     graph = helper.make_graph(
         nodes,
         "dinov2",
         [helper.make_tensor_value_info(name, TensorProto.FLOAT, [None] * _RANKS[name]) for name in inputs],
         [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs],
-        [numpy_helper.from_array(array, name) for name, array in weights.items() if name in used],
+        [_placeholder(name, array) for name, array in used.items()],
     )
     operators = [helper.make_opsetid("", 20), helper.make_opsetid(_RUNTIME, 1)]
-    return bytes(helper.make_model(graph, opset_imports=operators, ir_version=10).SerializeToString())
+    return bytes(helper.make_model(graph, opset_imports=operators, ir_version=10).SerializeToString()), used
+
+
+def _placeholder(name: str, array: NDArray[Any]) -> TensorProto:
+    kind = helper.np_dtype_to_tensor_dtype(array.dtype)
+    tensor = TensorProto(name=name, dims=array.shape, data_type=kind, data_location=TensorProto.EXTERNAL)
+    tensor.external_data.add(key="location", value="memory")
+    return tensor

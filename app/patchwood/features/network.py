@@ -97,7 +97,9 @@ def _open_session(weights: Weights, blocks: range, cores: int) -> Any:
     options.intra_op_num_threads, options.log_severity_level = cores, _ERRORS_ONLY
     # Waking the helpers for each operator would cost what they save, so they spin, but only during a run.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    return onnxruntime.InferenceSession(write_graph(weights, blocks), options, ["CPUExecutionProvider"])
+    graph, used = write_graph(weights, blocks)
+    options.add_external_initializers(list(used), list(map(onnxruntime.OrtValue.ortvalue_from_numpy, used.values())))
+    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
 
 
 def _resize_grid(positions: Floats, side: int) -> Floats:

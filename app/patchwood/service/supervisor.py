@@ -12,7 +12,13 @@ from patchwood.settings import Settings
 
 logger = logging.getLogger(__name__)
 
+_NICENESS = 10
 _POLL_SECONDS, _RESTART_SECONDS, _STOP_SECONDS = 0.1, 1, 4
+
+
+def give_way(pid: int) -> None:
+    """Lower a worker's priority. On a shared machine, a waiting request then gets the core before a job does."""
+    os.setpriority(os.PRIO_PROCESS, pid, max(_NICENESS, os.getpriority(os.PRIO_PROCESS, pid)))
 
 
 async def keep_worker(settings: Settings) -> NoReturn:
@@ -23,6 +29,7 @@ async def keep_worker(settings: Settings) -> NoReturn:
         # In a session of its own, Linux would give it half the cores whatever its priority.
         with Popen(command, stdin=PIPE, env=os.environ | settings.environment(), process_group=0) as worker:
             try:
+                give_way(worker.pid)  # Its imports would slow the first requests.
                 await _end_of(worker)
             finally:
                 worker.terminate()

@@ -12,6 +12,7 @@ from typing import NoReturn
 from patchwood.model.warm import warm_up
 from patchwood.service.context import Context
 from patchwood.service.sharing import describe_for_another
+from patchwood.service.supervisor import give_way
 from patchwood.service.training import JobRunner
 from patchwood.service.upkeep import clear_leftovers, repeat, tidy
 from patchwood.settings import Settings
@@ -19,8 +20,6 @@ from patchwood.store.presence import Presence
 
 logger = logging.getLogger(__name__)
 
-# On a shared machine, a waiting request gets the core before a job does.
-_NICENESS = 10
 _PRESENCE_SECONDS, _TIDY_SECONDS, _SWEEP_SECONDS = 1, 300, 6 * 3600
 _WATCH_SECONDS, _WIND_DOWN_SECONDS = 0.2, 1.4
 _STOP_SECONDS = 3
@@ -47,7 +46,7 @@ def work(settings: Settings, *, supervised: bool) -> NoReturn:
         signal.signal(number, stop)
     if supervised:
         threading.Thread(target=stop_with_parent, daemon=True).start()
-    os.nice(max(_NICENESS - os.nice(0), 0))
+    give_way(os.getpid())
 
     context = Context.open(settings)
     runner = JobRunner(context)
