@@ -33,7 +33,7 @@ def zipped(examples: list[Example]) -> bytes:
 
 def upload(client: httpx.Client, dataset: str, examples: list[Example]) -> float:
     """Return the seconds that it took."""
-    archive = zipped(examples)
+    archive = io.BytesIO(zipped(examples))  # Given bytes, httpx copies all that is left after each send.
     start = time.perf_counter()
     client.post(f"/v1/datasets/{dataset}/images", content=archive).raise_for_status()
     return time.perf_counter() - start

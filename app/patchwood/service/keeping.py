@@ -1,7 +1,8 @@
 """How every upload keeps its pictures as blobs, before it adds their rows."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 from uuid import UUID
 
@@ -13,6 +14,8 @@ from patchwood.pictures.files import File
 from patchwood.pictures.formats import picture_formats
 from patchwood.service.context import Context
 from patchwood.store.deposit import Deposit
+
+_BATCH_BYTES, _SMALL_BYTES = 256 * 1024, 16 * 1024
 
 
 class Kept(NamedTuple):
@@ -46,7 +49,18 @@ def keep_files(context: Context, deposit: Deposit, files: Sequence[File]) -> lis
         except InvalidInputError as error:
             return Rejected(str(error), isinstance(error, TooLargeError))
 
-    return list(context.pool.stream(keep, files))
+    return list(chain.from_iterable(context.pool.stream(lambda own: list(map(keep, own)), _in_batches(files))))
+
+
+def _in_batches(files: Sequence[File]) -> Iterator[list[File]]:
+    """Handing a small file to a thread costs nearly as much as keeping it."""
+    batch, size = [], 0
+    for file in files:
+        batch.append(file)
+        if (size := size + max(file.size, _SMALL_BYTES)) >= _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    yield batch
 
 
 def _upright_size(data: bytes, max_pixels: int) -> tuple[int, int]:

@@ -3,7 +3,7 @@
 import errno
 import os
 import shutil
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
@@ -48,10 +48,8 @@ class Disk:
                 return
             check_room(self._folder, len(data))
             try:
-                for folder in (part.parent, path.parent):
-                    folder.mkdir(exist_ok=True)
-                part.write_bytes(data)
-                part.replace(path)
+                _within(self._unfinished, lambda: part.write_bytes(data))
+                _within(path.parent, lambda: part.replace(path))
             except OSError:
                 part.unlink(missing_ok=True)
                 raise
@@ -84,6 +82,15 @@ class Disk:
             with suppress(FileNotFoundError):
                 if path.stat().st_mtime < before.timestamp():
                     path.unlink()
+
+
+def _within(folder: Path, write: Callable[[], object]) -> None:
+    """The folder is nearly always there, and each call to the system costs a turn at the GIL."""
+    try:
+        write()
+    except FileNotFoundError:
+        folder.mkdir(exist_ok=True)
+        write()
 
 
 def _holds(path: Path, data: bytes) -> bool:
