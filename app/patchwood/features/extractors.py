@@ -1,6 +1,7 @@
 """An extractor is the settings that turn a picture into descriptors, and the call that does it."""
 
 import math
+from collections.abc import Mapping
 from typing import Any, ClassVar, NamedTuple, Self
 
 import cv2
@@ -155,4 +156,9 @@ class Dinov2(_Settings):
 
 Extractor = Sift | Thumbnail | Dinov2
 
-EXTRACTORS: dict[str, Any] = {extractor.name: extractor for extractor in (Sift, Thumbnail, Dinov2)}
+_BY_NAME: dict[str, type[Extractor]] = {extractor.name: extractor for extractor in (Sift, Thumbnail, Dinov2)}
+
+
+def extractor_from(name: str, settings: Mapping[str, Any], network: Network | None) -> Extractor:
+    """The reverse of `model_dump`. Raise KeyError or ValueError if there is no such extractor."""
+    return _BY_NAME[name].model_validate({**settings, "network": network} if name == Dinov2.name else settings)

@@ -10,7 +10,7 @@ from safetensors import SafetensorError
 
 from patchwood.arrays import Arrays, checked
 from patchwood.errors import DamagedError
-from patchwood.features.extractors import EXTRACTORS, Dinov2
+from patchwood.features.extractors import extractor_from
 from patchwood.features.network import load_network
 from patchwood.model.calibration import Calibration
 from patchwood.model.fisher_head import FisherHead
@@ -143,8 +143,7 @@ def _stages(entries: list[_StageEntry], arrays: Arrays, classes: int) -> list[St
     network = load_network(weights) if (weights := dict(_under(_NETWORK, arrays))) else None
     stages, so_far = [], 0
     for s, entry in enumerate(entries):
-        pretrained = {"network": network} if entry.features == Dinov2.name else {}
-        extractor = EXTRACTORS[entry.features](**entry.extractor, **pretrained)
+        extractor = extractor_from(entry.features, entry.extractor, network)
         scorers = tuple(
             _SCORERS[scorer.kind].from_arrays(scorer.params, _under(f"{s}.{i}", arrays), classes, extractor)
             for i, scorer in enumerate(entry.scorers)

@@ -19,7 +19,7 @@ import safetensors.numpy
 from pydantic import BaseModel
 
 from patchwood.errors import PatchwoodError
-from patchwood.features.extractors import EXTRACTORS, Dinov2, Extractor
+from patchwood.features.extractors import Dinov2, Extractor, extractor_from
 from patchwood.model.examples import Example, Examples
 from patchwood.model.scorer import Training
 from patchwood.model.train import fill_cache
@@ -78,8 +78,7 @@ def describe_for_another(context: Context, is_busy: Callable[[], bool], task: Ta
     try:
         if not run.is_wanted() or (network := kept_network(store)) is None:
             return None
-        pretrained = {Dinov2.name: {"network": network}}
-        extractors = [EXTRACTORS[name](**settings, **pretrained.get(name, {})) for name, settings in order.extractors]
+        extractors = [extractor_from(name, settings, network) for name, settings in order.extractors]
         examples = [Example(digest, "", partial(store.blobs.get, digest), cache=cache) for digest in order.digests]
         with _COMPUTING:
             for _ in context.pool.stream(lambda example: example.describe_all(extractors), examples):

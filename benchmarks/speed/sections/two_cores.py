@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import partial
+from uuid import uuid4
 
 from benchmarks.served import run_job, upload
 from benchmarks.speed.bench import METHODS, Bench
@@ -11,11 +12,12 @@ from benchmarks.speed.pictures import unseen
 from benchmarks.speed.results import Row, beside
 from benchmarks.speed.timing import Side, on_cores, over, take_turns, timed
 from patchwood.demo.local_server import LocalServer
+from patchwood.model.examples import Example
 from patchwood.model.methods import Method
 
 _ONE = "one core"
 _SPEED_UP = 1.7
-_TRAINING = {"forest": 20, "auto": 3}
+_TRAINING = {"forest": (20,), "auto": (3, 20)}
 _BATCH = {"forest": 150, "auto": 30}
 
 
@@ -30,17 +32,18 @@ def measure(bench: Bench) -> Iterator[Row]:
 
 
 def _compare(bench: Bench, servers: dict[str, LocalServer], method: Method) -> Iterator[Row]:
-    examples, files, rounds = bench.scenes(_TRAINING[method]), bench.files(_BATCH[method]), bench.rounds(3)
+    files, rounds = bench.files(_BATCH[method]), bench.rounds(3)
 
-    def training(server: LocalServer) -> Side:
-        def side(number: int) -> float:
-            upload(server.client, name := f"{method}-{number}", unseen(examples))
+    def training(server: LocalServer, examples: list[Example]) -> Side:
+        def side(_: int) -> float:
+            upload(server.client, name := uuid4().hex, unseen(examples))
             return 1000 * run_job(server, name, method=method).seconds
 
         return side
 
-    times = take_turns({name: training(server) for name, server in servers.items()}, rounds, warm=False)
-    yield from beside(f"Train, `{method}`, {len(examples)} pictures", times, _ONE, 1 / _SPEED_UP)
+    for examples in map(bench.scenes, _TRAINING[method]):
+        times = take_turns({name: training(server, examples) for name, server in servers.items()}, rounds, warm=False)
+        yield from beside(f"Train, `{method}`, {len(examples)} pictures", times, _ONE, 1 / _SPEED_UP)
 
     leans = {name: Lean(server.client.base_url) for name, server in servers.items()}
     for lean in leans.values():
