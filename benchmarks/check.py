@@ -6,7 +6,7 @@ import joblib
 
 from benchmarks.common import arguments, fit, percent_right, predict, read_classes, split
 from patchwood.compute import ComputePool
-from patchwood.model.methods import Method
+from patchwood.naming import Method
 
 # (method, data set, pictures a class, lowest accuracy): about three points under the figure, for other CPUs' rounding.
 _FLOORS: tuple[tuple[Method, str, int, int], ...] = (

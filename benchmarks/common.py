@@ -16,10 +16,10 @@ from patchwood.compute import ComputePool
 from patchwood.features import hub
 from patchwood.features.network import Network
 from patchwood.model.examples import Cache, Example
-from patchwood.model.methods import Method
 from patchwood.model.model import Model, Prediction
 from patchwood.model.progress import Progress
 from patchwood.model.train import train
+from patchwood.naming import Method
 from patchwood.store.blobs import digest_of
 
 RESULTS = Path(__file__).parent / "results"

@@ -1,9 +1,12 @@
 """Patchwood learns to classify pictures from a few examples, on a CPU."""
 
+import logging
 from importlib import import_module
 from importlib.metadata import version
 
 __version__ = version("patchwood")
+
+logging.getLogger(__name__).addHandler(logging.NullHandler())
 
 # Imported at first use, so that a client never loads the kernels. Type checkers read `__init__.pyi`.
 _HOMES = {

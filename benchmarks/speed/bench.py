@@ -23,7 +23,7 @@ from patchwood.compute import ComputePool
 from patchwood.demo.local_server import LocalServer
 from patchwood.features import hub
 from patchwood.model.examples import Example
-from patchwood.model.methods import Method
+from patchwood.naming import Method
 
 METHODS: tuple[Method, ...] = ("forest", "auto")
 # Training pictures a class, for the shared models of the scenes.

@@ -10,7 +10,7 @@ from benchmarks.speed.pictures import generated, unseen
 from benchmarks.speed.results import Row
 from benchmarks.speed.timing import Side, over, take_turns, timed
 from patchwood.demo.local_server import LocalServer
-from patchwood.model.methods import Method
+from patchwood.naming import Method
 
 TENFOLD = 11
 _MOST_MB = 2000

@@ -28,6 +28,7 @@ def test_an_archive_of_class_folders(client, add, name, archive):
     assert receipt == {
         "layout": "class folders",
         "added": 4,
+        "removed": 0,
         "duplicates": 0,
         "conflicts": [],
         "skipped": [],
@@ -150,3 +151,40 @@ def test_datasets_are_listed_in_pages_and_deleted(client, name):
     assert [item["name"] for item in first["items"] + second["items"]] == names[::-1]
     assert_problem(client.get(f"/v1/datasets/{names[1]}"), 404)
     assert_problem(client.get("/v1/datasets", params={"after": "nonsense"}), 422, "after")
+
+
+@pytest.mark.parametrize(
+    ("parts", "cause"),
+    [
+        ({"a.zip": zipped(FOLDERS | {"waves/1.jpg": b""})}, "empty"),
+        ({"a.zip": zipped({name.replace("waves/1", "Waves/1"): data for name, data in FOLDERS.items()})}, "spell"),
+        ({"a.zip": zipped({"bricks/0.jpg": FOLDERS["bricks/0.jpg"]}), "b.7z": b"7z\xbc\xaf"}, "b.7z"),
+    ],
+    ids=["emptied", "misspelt", "unread archive"],
+)
+def test_replacing_loses_no_picture_whose_file_was_skipped(client, add, name, parts, cause):
+    add(content=zipped(FOLDERS))
+    response = add(files=[("file", part) for part in parts.items()], params={"existing": "replace"})
+    assert_problem(response, 422, "nothing was replaced", cause)
+    assert client.get(f"/v1/datasets/{name}").json()["classes"] == CLASSES
+
+
+def test_replacing_keeps_the_rows_of_the_pictures_that_stay(client, add, name):
+    def pictures():
+        return {own["id"]: own for own in client.get(f"/v1/datasets/{name}/images").json()["items"]}
+
+    add(content=zipped(FOLDERS | {"waves/odd.jpg": PICTURE}), params={"existing": "replace"}).raise_for_status()
+    before = pictures()
+    moved = {f"parts/{file}".replace("waves/0", "bricks/9"): data for file, data in FOLDERS.items()}
+    form = {"files": {"file": ("a.zip", zipped(moved | {"notes.txt": b"text"}))}, "data": {"existing": "replace"}}
+    assert_problem(add(**form, params={"existing": "keep"}), 422, "send it once")
+
+    receipt = add(**form, params={"split": "train"}).json()
+    assert [receipt[key] for key in ("added", "removed", "duplicates", "classes")] == [
+        1,
+        1,
+        3,
+        {"bricks": 3, "waves": 1},
+    ]
+    assert {own["file"] for own in pictures().values()} == set(moved)
+    assert all(own["created_at"] == before[digest]["created_at"] for digest, own in pictures().items())

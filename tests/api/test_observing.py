@@ -7,6 +7,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from patchwood.service import logs
+from patchwood.store.blobs import digest_of
 from tests.helpers import QUICK_JOB, classify, draw, eventually, run_job
 
 PAGE = Path(__file__).parents[2] / "docs" / "operating.md"
@@ -40,6 +41,16 @@ def test_a_request_s_id_is_in_its_reply_and_in_the_log(client, store, name):
     for own in (given, made):
         line = rf"path=/v1/models status=200 .* request_id={own['X-Request-ID']}\n"
         eventually(lambda line=line: re.search(line, (store / "server.log").read_text()))
+
+
+def test_the_cause_of_a_failure_is_in_the_log(client, store, blobs, name):
+    picture = draw("waves", 0) + name.encode()
+    client.post(f"/v1/datasets/{name}/images?label=a", content=picture).raise_for_status()
+    blobs.remove([digest := digest_of(picture)])
+    response = client.get(f"/v1/datasets/{name}/images/{digest}/content", headers={"X-Request-ID": name})
+    assert response.status_code == 500
+    assert re.search(rf"WARNING blob {digest} is missing.* request_id={name}\n", (store / "server.log").read_text())
+    client.delete(f"/v1/datasets/{name}").raise_for_status()
 
 
 @pytest.mark.parametrize("log_format", ["text", "json"])

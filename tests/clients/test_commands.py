@@ -55,8 +55,8 @@ def test_train_never_chooses_between_the_folders_labels_and_the_datasets(run, ap
 
     refused = run("train", name)
     assert (refused.code, labels_in(api, name)) == (Exit.CONFLICT, before)
-    assert "waves/moved.jpg is 'waves' here, but 'bricks' in the dataset" in refused.err
-    assert "waves/0.jpg is only in the dataset" in refused.err
+    assert "waves/0.jpg is only in the dataset; waves/moved.jpg is 'waves' here, but 'bricks' in" in refused.err
+    assert (run("train", name, "--replace", "--method=forrest").code, labels_in(api, name)) == (Exit.BAD_INPUT, before)
 
     added = run("train", name, "--add", *forest(QUICK))
     assert (added.code, labels_in(api, name)) == (0, before | {"bricks/new.jpg": "bricks"})

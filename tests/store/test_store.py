@@ -8,12 +8,14 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import func, select, text
 
-from patchwood.errors import ConflictError, DamagedError, OutageError, UnavailableError
+from patchwood.errors import ConflictError, DamagedError, InvalidInputError, OutageError, UnavailableError
 from patchwood.store.blobs import digest_of
+from patchwood.store.bucket import Bucket
 from patchwood.store.collector import collect, deleting, discard, sweep
 from patchwood.store.deposit import Deposit
-from patchwood.store.folder import Store
+from patchwood.store.folder import CATALOGUE_FILE, Store
 from patchwood.store.queue import Claim
+from patchwood.store.sqlite import copy_catalogue
 from patchwood.store.tables import DatasetRow, PretrainedRow, Row, now
 from tests.helpers import stored
 
@@ -143,10 +145,34 @@ def test_a_new_catalogue_does_not_take_the_blobs_of_another(opened, tmp_path, ba
         opened.blobs.files.remove(["catalogue-id"])
     other.mkdir()
     (other / "blobs").symlink_to(tmp_path / "blobs")
-    with pytest.raises(ConflictError, match="not this catalogue's"):
+    with pytest.raises(ConflictError, match="not this catalogue's place"):
         Store(other, blob_url=backend(tmp_path).get("blob_url"))
     with closing(Store(tmp_path, **backend(tmp_path))) as again:
         assert again.blobs.get(digest) == b"content"
+
+
+def test_an_empty_catalogue_takes_no_second_place_for_blobs(opened, tmp_path, backend):
+    other = tmp_path / "other"
+    other.mkdir()
+    if not (database_url := backend(tmp_path).get("database_url")):
+        copy_catalogue(tmp_path / CATALOGUE_FILE, other / CATALOGUE_FILE)
+    with pytest.raises(ConflictError, match="keeps its own elsewhere"):
+        Store(other, database_url)
+
+
+@pytest.mark.parametrize(
+    ("variable", "value"),
+    [("AWS_ENDPOINT_URL", "127.0.0.1:9"), ("AWS_ENDPOINT_URL", "http://127.0.0.1:9 "), ("AWS_ACCESS_KEY_ID", "id\r")],
+)
+def test_a_mistyped_variable_of_the_bucket_is_named(monkeypatch, variable, value):
+    monkeypatch.setenv(variable, value)
+    with pytest.raises(InvalidInputError, match=variable):
+        Bucket("s3://pictures")
+
+
+def test_a_mistyped_option_of_the_database_is_named(tmp_path):
+    with pytest.raises(InvalidInputError, match=r"PATCHWOOD_DATABASE_URL.*sslmod"):
+        Store(tmp_path, "postgresql://127.0.0.1:9/any?sslmod=require")
 
 
 def test_writers_of_several_processes_take_turns_and_a_reader_sees_one_moment(opened, tmp_path, backend):

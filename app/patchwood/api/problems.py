@@ -1,6 +1,7 @@
 """Every error, in the shape of its request's dialect. The native one is an RFC 9457 problem document."""
 
 import json
+import logging
 from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
@@ -12,8 +13,10 @@ from starlette.requests import ClientDisconnect
 from starlette.types import Scope
 
 from patchwood import errors
-from patchwood.api.dialects import PROBLEM_TYPE, Problem, dialect_of
+from patchwood.api.dialects import HEALTH_PATHS, PROBLEM_TYPE, Problem, dialect_of
 from patchwood.service.vision.shapes import VisionError
+
+logger = logging.getLogger(__name__)
 
 _STATUSES: dict[type, int] = {
     errors.NotFoundError: 404,
@@ -37,6 +40,8 @@ def install(app: FastAPI) -> None:
     @app.exception_handler(errors.PatchwoodError)
     async def ours(request: Request, error: errors.PatchwoodError) -> Response:
         status = next((_STATUSES[kind] for kind in type(error).__mro__ if kind in _STATUSES), 500)
+        if status >= HTTPStatus.INTERNAL_SERVER_ERROR and request.scope["path"] not in HEALTH_PATHS:
+            logger.warning("%s", error)
         return respond(request.scope, status, str(error))
 
     @app.exception_handler(VisionError)

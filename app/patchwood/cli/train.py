@@ -17,6 +17,7 @@ from patchwood.client.client import UploadOptions
 from patchwood.client.connection import checked_name
 from patchwood.client.replies import Job, Receipt, Skipped
 from patchwood.errors import InvalidInputError, printable
+from patchwood.naming import Method
 
 _SHOWN = 10
 _ARCHIVE_ENDING = r"(?i)\.(zip|tgz|tar(\.\w+)?)$"
@@ -35,7 +36,7 @@ def train(
     dataset: Annotated[
         str | None, typer.Option(help="Where the pictures are kept.", show_default="the model's")
     ] = None,
-    method: Annotated[str, typer.Option(help="auto, forest or subcategory.")] = "auto",
+    method: Annotated[Method, typer.Option(help="`auto` is the best that the server can do.")] = "auto",
     param: Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="A parameter of the method.")] = None,
     seed: int = 0,
     activate: Annotated[bool, typer.Option(help="Make the new version the active one.")] = True,
@@ -107,7 +108,8 @@ def _tell_of_upload(dataset: str, receipt: Receipt) -> None:
     for warning in receipt.warnings:
         tell(f"Warning: {warning}")
     pictures, classes = counted(sum(receipt.classes.values()), "picture"), counted(len(receipt.classes), "class")
-    tell(f"The dataset '{dataset}' has {pictures} in {classes}; added {receipt.added:,} from {receipt.layout}.")
+    change = f"added {receipt.added:,} from {receipt.layout}" + f", removed {receipt.removed:,}" * bool(receipt.removed)
+    tell(f"The dataset '{dataset}' has {pictures} in {classes}; {change}.")
 
 
 def _tell_of_files(heading: str, files: list[Skipped]) -> None:

@@ -58,6 +58,7 @@ class Skipped(Reply):
 class Receipt(Reply):
     layout: str
     added: int
+    removed: int
     duplicates: int
     conflicts: list[Skipped]
     skipped: list[Skipped]

@@ -14,9 +14,8 @@ from patchwood.model.forest_params import MODEL_BUDGET, ForestRequest
 from patchwood.model.recipe import Member, Recipe, StagePlan
 from patchwood.model.subcategories import Subcategories
 from patchwood.model.subcategory_params import SubcategoryParams
+from patchwood.naming import Method
 from patchwood.pictures.layout import clean_label
-
-Method = Literal["auto", "forest", "subcategory"]
 
 _PAPER_PIXELS = Thumbnail(side=20)
 _TOKEN_INPUTS = 2 * 384

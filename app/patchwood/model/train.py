@@ -18,7 +18,7 @@ from patchwood.model.calibration import calibrate
 from patchwood.model.duplicates import group_near_duplicates, thumbnail_for
 from patchwood.model.examples import Examples, fingerprints, is_for_training, spread_over_classes
 from patchwood.model.held_out import ScoreTable, fit_and_cross_validate, score_examples
-from patchwood.model.methods import Method, Request, parse_request
+from patchwood.model.methods import Request, parse_request
 from patchwood.model.model import Card, Model, Stage
 from patchwood.model.progress import Progress
 from patchwood.model.recipe import Fitted, Recipe
@@ -26,6 +26,7 @@ from patchwood.model.report import Report, by_suspicion, verdicts_on
 from patchwood.model.scorer import Training
 from patchwood.model.thresholds import find_exit, unknown_below
 from patchwood.model.validation import Roles
+from patchwood.naming import Method
 from patchwood.pictures.layout import Split
 
 # Training pictures that are scored to learn the scale of the scores.

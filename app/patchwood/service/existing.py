@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
-from patchwood.errors import ConflictError, printable
+from patchwood.errors import ConflictError, InvalidInputError, printable, refusal_of_files
 from patchwood.service.datasets import select_pictures
-from patchwood.service.intake import Labelled
+from patchwood.service.intake import Intake, Labelled
 from patchwood.service.pictures import remove_pictures
 from patchwood.store.collector import batches
 from patchwood.store.tables import DatasetRow, LabelRow, PictureRow
@@ -15,15 +15,31 @@ from patchwood.store.tables import DatasetRow, LabelRow, PictureRow
 _SHOWN = 5
 
 
-def make_way(session: Session, dataset: DatasetRow, sent: Mapping[str, Labelled]) -> None:
-    """Remove all but what was sent just so. That, like the dataset, keeps the id that clients may have stored."""
-    wanted = {(digest, own.label, own.split, own.group, printable(own.file.name)) for digest, own in sent.items()}
-    held = session.execute(select_pictures(dataset).add_columns(PictureRow.file_name)).all()
-    for batch in batches(row.digest for row in held if tuple(row) not in wanted):
+def make_way(session: Session, dataset: DatasetRow, sent: Mapping[str, Labelled], intake: Intake) -> int:
+    """Remove what was not sent, and return how many pictures that was. The rest keep the ids that clients may hold.
+
+    A picture that was sent with another label is left with none, for the upload to give it.
+    """
+    held = session.execute(select_pictures(dataset).add_columns(PictureRow.file_name, PictureRow.id)).all()
+    gone = {digest: file for digest, *_, file, _ in held if digest not in sent}
+    if unread := intake.skipped_like(gone.values()):
+        causes = refusal_of_files([(skipped.file, skipped.reason) for skipped in unread])
+        raise InvalidInputError(f"nothing was replaced, since the dataset would lose what was skipped: {causes}")
+    for batch in batches(gone):
         remove_pictures(session, (PictureRow.dataset_id == dataset.id) & PictureRow.digest.in_(batch))
+
+    changes = [
+        {"id": row_id, "split": new.split, "group": new.group, "file_name": printable(new.file.name)}
+        | ({} if new.label == label else {"label_id": None})
+        for digest, label, *_, row_id in held
+        if (new := sent.get(digest))
+    ]
+    if changes:
+        session.execute(update(PictureRow), sorted(changes, key=len))  # Neighbours with the same columns go together.
     names = set(session.scalars(select(LabelRow.name).filter_by(dataset_id=dataset.id)))
     for batch in batches(names - {picture.label for picture in sent.values()}):
         session.execute(delete(LabelRow).filter_by(dataset_id=dataset.id).where(LabelRow.name.in_(batch)))
+    return len(gone)
 
 
 def check_match(session: Session, dataset: DatasetRow, sent: Mapping[str, Labelled]) -> None:
@@ -31,8 +47,8 @@ def check_match(session: Session, dataset: DatasetRow, sent: Mapping[str, Labell
     if differences := sorted(_differences(session, dataset, sent)):
         more = [f"and {len(differences) - _SHOWN:,} more"] if len(differences) > _SHOWN else []
         raise ConflictError(
-            "\n  ".join([f"the dataset '{dataset.name}' differs, and was left as it is:", *differences[:_SHOWN], *more])
-            + "\nPass --replace to make it just what was sent, or --add to keep its own pictures and labels "
+            f"the dataset '{dataset.name}' differs, and was left as it is: {'; '.join(differences[:_SHOWN] + more)}. "
+            "Pass --replace to make it just what was sent, or --add to keep its own pictures and labels "
             "(in the API, `existing` may be `replace` or `keep`)"
         )
 

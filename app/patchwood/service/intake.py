@@ -1,12 +1,13 @@
 """Sort an upload's files into labelled pictures and skipped files. No picture is read whole here, nor stored."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from posixpath import basename
 from typing import NamedTuple
 
 from pydantic import BaseModel, Field
 
-from patchwood.errors import InvalidInputError, TooLargeError
+from patchwood.errors import InvalidInputError, TooLargeError, printable
 from patchwood.pictures.archives import Unpacker
 from patchwood.pictures.files import File
 from patchwood.pictures.formats import HEAD_BYTES, picture_formats
@@ -48,12 +49,12 @@ class Intake:
         self.layouts: set[str] = set()
         self.warnings: list[str] = []
         self.ignored = 0
-        self._options = options
+        self._options, self._parts = options, {printable(file.name) for file in files}
         self._reader = TableReader(
             settings.max_table_bytes, settings.max_files, options.table_encoding or "utf-8", options.label_column
         )
         # Apart, so that what matters most is said first.
-        self.archives_skipped: list[Skipped] = []
+        self._archives_skipped: list[Skipped] = []
         self._pictures_skipped: list[Skipped] = []
         self._others_skipped: list[Skipped] = []
 
@@ -69,7 +70,12 @@ class Intake:
 
     @property
     def skipped(self) -> list[Skipped]:
-        return self.archives_skipped + self._pictures_skipped + self._others_skipped
+        return self._archives_skipped + self._pictures_skipped + self._others_skipped
+
+    def skipped_like(self, names: Iterable[str]) -> list[Skipped]:
+        """What was skipped and may have been, or held, a picture with one of these names."""
+        endings = set(map(basename, names))
+        return [own for own in self.skipped if endings and (own.file in self._parts or basename(own.file) in endings)]
 
     def skip_picture(self, file: File, reason: object) -> None:
         self._pictures_skipped.append(_skipped(file, reason))
@@ -82,7 +88,7 @@ class Intake:
             except TooLargeError:
                 raise
             except InvalidInputError as error:
-                self.archives_skipped.append(_skipped(file, error))
+                self._archives_skipped.append(_skipped(file, error))
                 continue
             if entries is None:
                 self._sort_file(file, bundles[0])
@@ -130,7 +136,7 @@ class Intake:
             else:
                 self._label(place_pictures(pictures, tables, options.label, has_folders=archive is not None))
         except InvalidInputError as error:
-            self.archives_skipped += [_skipped(file, error) for file in ([archive] if archive else pictures)]
+            self._archives_skipped += [_skipped(file, error) for file in ([archive] if archive else pictures)]
             if pictures:
                 return  # The error already tells of a table that is at fault.
         own = set(bundle.tables)

@@ -13,8 +13,9 @@ from sqlalchemy.orm import Session
 
 from patchwood.errors import ConflictError, InvalidInputError, NotFoundError, TooLargeError, UnavailableError
 from patchwood.model.examples import is_for_training
-from patchwood.model.methods import METHODS, Method, parse_request
+from patchwood.model.methods import METHODS, parse_request
 from patchwood.model.report import Report
+from patchwood.naming import Method
 from patchwood.pictures.layout import Split
 from patchwood.service.context import Context
 from patchwood.service.datasets import find_dataset, select_pictures

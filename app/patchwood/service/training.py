@@ -54,6 +54,7 @@ class JobRunner:
 
     def _attempt(self, run: JobRun) -> None:
         request, snapshot = run.begin()
+        logger.info("the job starts, on %d pictures of %s", len(snapshot), request.dataset)
         cache = JobCache(self._store.descriptors)
         examples = [
             Example(digest, label, partial(read_picture, self._store, digest), split, group, cache)

@@ -33,8 +33,8 @@ class UploadOptions(BaseModel):
     label: Label | None = Field(None, description="The class of loose pictures.", examples=["dent"])
     split: Split | None = Field(None, description="Training learns from neither `val` nor `test` pictures.")
     group: Label | None = Field(None, description="Shared by the pictures of one object or burst.")
-    existing: Literal["keep", "replace", "match"] = Field(
-        "keep", description="`replace` makes the dataset just this upload; `match` fails if that would undo anything."
+    existing: Literal["keep", "replace", "match"] | None = Field(
+        None, description="`keep` if left out. `replace` leaves just this upload; `match` fails if that would undo any."
     )
     layout: _Layout | None = Field(
         None, description="An archive's levels of folders, such as `*/class`, to be used instead of what is found."

@@ -55,6 +55,7 @@ class _Held(NamedTuple):
 class Receipt(BaseModel):
     layout: str = Field(description="How the labels were found.", examples=["class folders"])
     added: int = Field(examples=[118])
+    removed: int = Field(description="Only `existing=replace` removes any.", examples=[0])
     duplicates: int = Field(description="Pictures that were there already, just as sent.", examples=[1])
     conflicts: list[Conflict]
     skipped: list[Skipped]
@@ -71,8 +72,7 @@ def add_pictures(context: Context, name: str, files: Sequence[File], options: Up
     unpacker = Unpacker(store.scratch, settings.max_files, settings.max_unpacked_bytes, encoding)
     with closing(unpacker), Deposit(store) as deposit:
         intake = Intake(files, options, unpacker, settings)
-        if (is_replacing := options.existing == "replace") and intake.archives_skipped:
-            raise refusal_of_files([(skipped.file, skipped.reason) for skipped in intake.archives_skipped])
+        is_replacing = options.existing == "replace"
         with store.catalogue.read() as session:
             _check_classes(session, None if is_replacing else name, intake.pictures, settings.max_classes)
         stored = []
@@ -85,24 +85,18 @@ def add_pictures(context: Context, name: str, files: Sequence[File], options: Up
         if not stored:
             raise refusal_of_files([(skipped.file, skipped.reason) for skipped in intake.skipped])
         with freeing(store) if is_replacing else nullcontext(), deposit.recording() as session:
-            dataset = _dataset_for(session, name, stored, options)
+            dataset = session.scalar(select(DatasetRow).filter_by(name=name)) or DatasetRow(id=uuid4(), name=name)
+            session.add(dataset)
+            sent = {kept.digest: picture for kept, picture in reversed(stored)}  # Of two copies, the first counts.
+            if options.existing == "match":
+                check_match(session, dataset, sent)
+            removed = make_way(session, dataset, sent, intake) if is_replacing else 0
             # Another upload may have added classes meanwhile.
             _check_classes(session, name, (picture for _, picture in stored), settings.max_classes)
-            return _record(session, dataset, intake, stored)
+            return _record(session, dataset, intake, stored, removed)
 
 
-def _dataset_for(session: Session, name: str, stored: list[_Stored], options: UploadOptions) -> DatasetRow:
-    dataset = session.scalar(select(DatasetRow).filter_by(name=name)) or DatasetRow(id=uuid4(), name=name)
-    session.add(dataset)
-    sent = {kept.digest: picture for kept, picture in reversed(stored)}  # Of two copies, the first counts.
-    if options.existing == "replace":
-        make_way(session, dataset, sent)
-    elif options.existing == "match":
-        check_match(session, dataset, sent)
-    return dataset
-
-
-def _record(session: Session, dataset: DatasetRow, intake: Intake, stored: list[_Stored]) -> Receipt:
+def _record(session: Session, dataset: DatasetRow, intake: Intake, stored: list[_Stored], removed: int) -> Receipt:
     held = {digest: _Held(*own) for digest, *own in session.execute(select_pictures(dataset))}
     new: list[_Stored] = []
     labelled: list[_Stored] = []
@@ -120,6 +114,7 @@ def _record(session: Session, dataset: DatasetRow, intake: Intake, stored: list[
     return Receipt(
         layout=" and ".join(sorted(intake.layouts)),
         added=len(added),
+        removed=removed,
         duplicates=len(stored) - len(added) - len(conflicts),
         conflicts=conflicts,
         skipped=intake.skipped,

@@ -1,5 +1,7 @@
 """Blobs in an S3 bucket. The endpoint and the credentials come from the usual `AWS_*` variables."""
 
+import os
+import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
@@ -7,9 +9,11 @@ from datetime import datetime, timedelta
 from obstore.exceptions import BaseError, PermissionDeniedError, UnauthenticatedError
 from obstore.store import S3Store
 
-from patchwood.errors import OutageError, UnavailableError
+from patchwood.errors import InvalidInputError, OutageError, UnavailableError
 
 _PARTS_AT_ONCE = 4
+_ADDRESSES = ("AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT")
+_WORDS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_REGION", "AWS_DEFAULT_REGION")
 
 
 class Bucket:
@@ -17,6 +21,7 @@ class Bucket:
 
     def __init__(self, url: str) -> None:
         self.place = url
+        _check_variables()
         with _translating():
             # The defaults would keep a request waiting for three minutes, and cut off a large file after half of one.
             # Plain HTTP is used only if the endpoint is written with it. A new SeaweedFS stalls for 15 seconds.
@@ -52,6 +57,16 @@ class Bucket:
         with _translating():
             for page in self._store.list():
                 yield from ((entry["path"], entry["last_modified"]) for entry in page)
+
+
+def _check_variables() -> None:
+    """obstore panics at the first request if it cannot make an address or a header of them."""
+    for name in _ADDRESSES + _WORDS:
+        value = os.environ.get(name, "")
+        if not re.fullmatch("[!-~]*", value):
+            raise InvalidInputError(f"{name} holds a space, a line break or a character beyond ASCII")
+        if value and name in _ADDRESSES and not re.match(r"https?://[^/]", value):
+            raise InvalidInputError(f"{name} must start with https:// or http://, and a host")
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from patchwood.store.descriptors import DescriptorCache
 from patchwood.store.disk import Disk
 from patchwood.store.queue import JobQueue
 from patchwood.store.sqlite import Sqlite
-from patchwood.store.tables import NAMING_TABLES, IdentityRow
+from patchwood.store.tables import NAMING_TABLES, IdentityRow, now
 
 CATALOGUE_FILE = "catalogue.sqlite"
 _OWNER = "catalogue-id"
@@ -52,23 +52,25 @@ class Store:
     def _pair(self) -> None:
         """With another catalogue's blobs, ours would be missing, and the sweep would delete theirs."""
         with self.catalogue.write() as session:
-            session.add(identity := session.scalar(select(IdentityRow)) or IdentityRow())
-        files, ours = self.blobs.files, str(identity.id).encode()
+            session.add(session.scalar(select(IdentityRow)) or IdentityRow())
         with self.catalogue.write() as session:
-            owner = files.get(_OWNER)
-            if owner is None and self._holds_our_blobs(session):
+            files, identity = self.blobs.files, session.scalars(select(IdentityRow)).one()
+            owner, ours = files.get(_OWNER), str(identity.id).encode()
+            if owner is None and self._may_mark(session, identity):
                 files.put(_OWNER, owner := ours)
                 files.sync([_OWNER])
-        if owner != ours:
-            raise ConflictError(
-                f"the files in {files.place} are not this catalogue's; give every process the same "
-                "PATCHWOOD_DATABASE_URL and PATCHWOOD_BLOB_URL, start both empty, or use `patchwood restore`"
-            )
+            if owner != ours:
+                cause = f"its `{_OWNER}` names another" if owner else "this one keeps its own elsewhere, or has none"
+                raise ConflictError(
+                    f"{files.place} is not this catalogue's place for files: {cause}; give every process the same "
+                    "PATCHWOOD_DATABASE_URL and PATCHWOOD_BLOB_URL, start both empty, or use `patchwood restore`"
+                )
+            identity.paired_at = identity.paired_at or now()
 
-    def _holds_our_blobs(self, session: Session) -> bool:
-        """Some of those that the catalogue names, or none if it names none."""
+    def _may_mark(self, session: Session, identity: IdentityRow) -> bool:
+        """The place must hold some of the blobs that the catalogue names, or be empty and the first that it sees."""
         sample = session.scalars(union_all(*(select(table.digest) for table in NAMING_TABLES)).limit(_SAMPLE)).all()
-        return any(map(self.blobs.has, sample)) if sample else not any(self.blobs.list())
+        return any(map(self.blobs.has, sample)) if sample else not (identity.paired_at or any(self.blobs.list()))
 
 
 # The other machines' drivers are slow to import, and most stores need neither.

@@ -94,7 +94,10 @@ def _engine(location: URL, begin: Callable[[Connection], None], size: int) -> En
 
 def _connect(dialect: object, record: object, arguments: list[Any], options: dict[str, Any]) -> _Connection:
     options.setdefault("connect_timeout", _PING_SECONDS)
-    connection = _Connection.connect(*arguments, **options)
+    try:
+        connection = _Connection.connect(*arguments, **options)
+    except psycopg.ProgrammingError as error:
+        raise InvalidInputError(f"PATCHWOOD_DATABASE_URL: {str(error).strip()}") from None
     # Or a machine that fell silent would keep its locks. It is longer than a writer ever waits for S3.
     connection.execute("SET idle_in_transaction_session_timeout = '24s'")
     connection.commit()

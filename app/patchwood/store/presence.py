@@ -31,7 +31,8 @@ class Presence:
             absent_since = {claim.worker: earlier.get(claim.worker, time.monotonic()) for claim in claims}
             for claim in claims:
                 if time.monotonic() - absent_since[claim.worker] >= self._database.lapse_seconds:
-                    logger.warning("%s is gone, so job %s is queued again", claim.worker, claim.workflow.rstrip("+"))
+                    about = {"fields": {"job_id": claim.job}}
+                    logger.warning("%s is gone, so its job is queued again", claim.worker, extra=about)
                     self._store.queue.hand_on(claim)
         except UnavailableError:
             return

@@ -30,6 +30,10 @@ class Claim(NamedTuple):
     workflow: str
     worker: str
 
+    @property
+    def job(self) -> str:
+        return self.workflow.rstrip("+")
+
 
 class JobQueue:
     def __init__(self, catalogue: Catalogue) -> None:
@@ -57,7 +61,7 @@ class JobQueue:
     def hand_on(self, claim: Claim) -> None:
         """Queue a dead worker's job anew. The new id follows from the old, so it is once however many do so."""
         with self._catalogue.write() as session:
-            self._enqueue(session, _JOB, f"{claim.workflow}+", claim.workflow.rstrip("+"), _RESCUED)
+            self._enqueue(session, _JOB, f"{claim.workflow}+", claim.job, _RESCUED)
         self.withdraw([claim.workflow])
 
     def offer(self, tasks: dict[str, Task]) -> None:

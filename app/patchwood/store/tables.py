@@ -192,6 +192,8 @@ class IdentityRow(Row):
 
     __tablename__ = "identity"
 
+    paired_at: Mapped[datetime | None]
+
 
 # Those whose rows name a blob, by its `digest`.
 NAMING_TABLES = (PictureRow, VersionRow, PretrainedRow)

@@ -9,7 +9,7 @@ from benchmarks.speed.floors import CLIENT_LIBRARIES, MODEL_LIBRARIES, import_on
 from benchmarks.speed.pictures import PHOTO, THUMBNAIL, resized, write
 from benchmarks.speed.results import Row, beside
 from benchmarks.speed.timing import over, take_turns, timed
-from patchwood.model.methods import Method
+from patchwood.naming import Method
 
 _LOCAL = "in-process"
 _OVERHEAD_MS = 1.5

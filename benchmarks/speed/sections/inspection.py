@@ -14,7 +14,7 @@ from benchmarks.speed.dialects import AzureProject, Triton
 from benchmarks.speed.floors import CLIENT_LIBRARIES, import_only
 from benchmarks.speed.results import Row, beside
 from benchmarks.speed.timing import Side, take_turns, timed
-from patchwood.model.methods import Method
+from patchwood.naming import Method
 
 _FLOOR, _IMPORTS = "a plain app's reply", "importing its libraries"
 

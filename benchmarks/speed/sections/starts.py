@@ -11,7 +11,7 @@ from benchmarks.speed.lean import Lean
 from benchmarks.speed.results import Row, beside
 from benchmarks.speed.timing import milliseconds, take_turns, timed
 from patchwood.demo.local_server import local_server
-from patchwood.model.methods import Method
+from patchwood.naming import Method
 
 _IMPORTS = "importing its libraries"
 _TRAINING = {"forest": 10, "auto": 2}

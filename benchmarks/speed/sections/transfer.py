@@ -10,7 +10,7 @@ from benchmarks.speed.dialects import AzureProject
 from benchmarks.speed.floors import CLIENT_LIBRARIES, import_only, keep
 from benchmarks.speed.results import Row, beside
 from benchmarks.speed.timing import Side, take_turns, timed
-from patchwood.model.methods import Method
+from patchwood.naming import Method
 
 
 def measure(bench: Bench) -> Iterator[Row]:

@@ -13,7 +13,7 @@ from benchmarks.speed.results import Row, beside
 from benchmarks.speed.timing import Side, on_cores, over, take_turns, timed
 from patchwood.demo.local_server import LocalServer
 from patchwood.model.examples import Example
-from patchwood.model.methods import Method
+from patchwood.naming import Method
 
 _ONE = "one core"
 _SPEED_UP = 1.7
