@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 from benchmarks import common
 from benchmarks.served import upload
+from benchmarks.speed.pictures import unseen
 from patchwood.demo.local_server import local_server
 from patchwood.features import hub
 from patchwood.model.examples import Example
@@ -16,7 +17,7 @@ from tests.servers import Servers, running_servers
 
 
 def time_job(servers: Servers, examples: list[Example], workers: int) -> float:
-    """From the request to the stored version, with empty caches."""
+    """From the request to the stored version, with empty caches. The store already has the weights."""
     settings = servers.new_store() | {"threads": 1, "weights": hub.download().parent}
     with ExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory()))
@@ -24,6 +25,8 @@ def time_job(servers: Servers, examples: list[Example], workers: int) -> float:
         for core in sorted(os.sched_getaffinity(0))[:workers]:
             for thread in stack.enter_context(running_worker(folder / str(core), **settings)).threads():
                 os.sched_setaffinity(thread.id, {core})
+        upload(client, "first", unseen([examples[0], examples[-1]]))
+        client.post("/v1/jobs?wait=300", json={"dataset": "first"}).raise_for_status()
         upload(client, "large", examples)
         start = time.perf_counter()
         job = client.post("/v1/jobs", json={"dataset": "large"}).raise_for_status().json()
@@ -36,7 +39,7 @@ def time_job(servers: Servers, examples: list[Example], workers: int) -> float:
 
 def main() -> None:
     parser = common.arguments(__doc__, "a folder of class folders")
-    parser.add_argument("--each", type=int, default=70, help="pictures a class")
+    parser.add_argument("--each", type=int, default=160, help="pictures a class")
     arguments = parser.parse_args()
     examples, _ = common.split(common.read_classes(arguments.data), arguments.each, 0, 0)
     with running_servers() as servers:

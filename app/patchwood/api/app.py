@@ -35,7 +35,6 @@ curl -F file=@new.jpg localhost:8000/v1/models/parts/classify
 """
 # An upload's list of files is held in memory while it is added. The others wait with their bodies on disk.
 _INTAKES_AT_ONCE = 2
-_REFRESH_SECONDS = 0.25
 
 
 def create_app(context: Context, is_stopping: Callable[[], bool]) -> FastAPI:
@@ -94,4 +93,4 @@ def _get_ready(context: Context) -> None:
             context.models.refresh()
         kernels.result()
     gc.freeze()  # Or each full collection would go through all that numba imported, and hold up every request.
-    repeat(context.models.refresh, _REFRESH_SECONDS)
+    repeat(context.models.refresh, context.store.catalogue.database.poll_seconds)

@@ -19,6 +19,8 @@ LOW_RESOLUTION, HIGH_RESOLUTION = 140, 196
 _EARLY_SHARE, _LOW_SHARE = 0.06, 0.25
 # Every picture is held out once, so that any mislabel can show, as far as the table of their scores stays small.
 _MOST_HELD_OUT, _MOST_SCORES = 20_000, 3_000_000
+# With more pictures, a fold that lacks a third of them still fills the heads' landmarks, and five folds take long.
+_PLENTY = 4000
 
 # A few pictures' tokens fix a class's means, but not its variances.
 _TOKEN_FOREST = ForestRequest(
@@ -50,9 +52,8 @@ class AutoMethod(BaseModel):
             low = _token_stage(Dinov2(side=LOW_RESOLUTION, network=network), sizes, _LOW_SHARE)
             stages = [_early_stage(Dinov2(side=LOW_RESOLUTION, early=True, network=network), sizes), low, *stages]
         params = {"features": Dinov2.name, "cascade": self.cascade, "resolution": high}
-        return Recipe(
-            params, stages, folds=5, enough=min(_MOST_HELD_OUT, _MOST_SCORES // len(sizes)), exits_early=self.cascade
-        )
+        folds, enough = 3 if sum(sizes) > _PLENTY else 5, min(_MOST_HELD_OUT, _MOST_SCORES // len(sizes))
+        return Recipe(params, stages, folds, enough, exits_early=self.cascade)
 
     def _on_sift(self, sizes: Collection[int]) -> Recipe:
         extractor = Sift(size=self.resolution) if self.resolution else Sift()

@@ -24,7 +24,8 @@ from patchwood.model.examples import Example, Examples
 from patchwood.model.scorer import Training
 from patchwood.model.train import fill_cache
 from patchwood.service.context import Context
-from patchwood.service.job_run import JobRun, patiently
+from patchwood.service.fetching import fetched, read_picture
+from patchwood.service.job_run import JobRun
 from patchwood.service.weights import kept_network
 from patchwood.store.blobs import digest_of
 from patchwood.store.collector import deleting, discard
@@ -33,8 +34,7 @@ from patchwood.store.queue import Task
 
 logger = logging.getLogger(__name__)
 
-_TASK_PICTURES = 16
-_FEWEST_TASKS, _MOST_OFFERED = 6, 64
+_TASK_PICTURES, _FEWEST_PICTURES, _MOST_OFFERED = 16, 96, 32
 _WAIT_SECONDS = 0.5
 # Tasks that shared the cores would end together, and leave them idle until the next ones come.
 _COMPUTING = threading.Lock()
@@ -47,24 +47,20 @@ class _Order(BaseModel):
     digests: list[str]
 
 
-def read_picture(store: Store, digest: str) -> bytes:
-    """Training reads a picture several times, so one from a bucket is cached."""
-    if not store.blobs.files.is_remote:
-        return store.blobs.get(digest)
-    if (data := store.descriptors.get(key := f"{digest}-file")) is None:
-        store.descriptors[key] = data = patiently(store.blobs.get, digest)
-    return data
-
-
 def describe_together(store: Store, run: JobRun, extractors: Sequence[Extractor], training: Training) -> None:
     """Fill the examples' cache. Only a network's descriptors cost more to compute than to send."""
-    costly = [extractor for extractor in extractors if isinstance(extractor, Dinov2)]
-    new = [e for e in training.examples if not all(e.key_for(own) in store.descriptors for own in costly)]
-    if len(new) < _FEWEST_TASKS * _TASK_PICTURES:
-        fill_cache(extractors, training)
+
+    def is_new(example: Example) -> bool:
+        return not all(example.key_for(extractor) in store.descriptors for extractor in extractors)
+
+    new = list(filter(is_new, training.examples))
+    if len(new) < _FEWEST_PICTURES or not any(isinstance(own, Dinov2) for own in extractors):
+        deque(training.during(0, 0.1).progress.track(fetched(store, new), len(new)), maxlen=0)
+        fill_cache(extractors, training.during(0.1, 1))
         return
     with closing(_Offers(store, run, extractors)) as offers:
-        described = training.pool.stream(lambda example: example.describe_all(extractors), offers.in_turn(new))
+        at_hand = fetched(store, offers.in_turn(new), is_new)
+        described = training.pool.stream(lambda example: example.describe_all(extractors), at_hand)
         deque(training.progress.track(described, len(new)), maxlen=0)
 
 
@@ -79,11 +75,15 @@ def describe_for_another(context: Context, is_busy: Callable[[], bool], task: Ta
         if not run.is_wanted() or (network := kept_network(store)) is None:
             return None
         extractors = [extractor_from(name, settings, network) for name, settings in order.extractors]
-        examples = [Example(digest, "", partial(store.blobs.get, digest), cache=cache) for digest in order.digests]
+        wanted = (Example(digest, "", partial(read_picture, store, digest), cache=cache) for digest in order.digests)
+        examples = list(fetched(store, wanted))
         with _COMPUTING:
+            asked = time.monotonic()
             for _ in context.pool.stream(lambda example: example.describe_all(extractors), examples):
-                if not run.is_wanted():
-                    return None
+                if time.monotonic() > asked + _WAIT_SECONDS:
+                    if not run.is_wanted():
+                        return None
+                    asked = time.monotonic()
         bundle = safetensors.numpy.save({key: np.frombuffer(data, np.uint8) for key, data in cache.items()})
         store.blobs.put(digest := digest_of(bundle), bundle)  # No row will name it, and it may be lost.
     except PatchwoodError as error:
@@ -97,6 +97,7 @@ class _Offers:
         self._store, self._run = store, run
         self._extractors = [(extractor.name, extractor.model_dump()) for extractor in extractors]
         self._open: dict[str, Examples] = {}
+        self._used: list[str] = []
 
     def in_turn(self, examples: Examples) -> Iterator[Example]:
         """Yield each example: when a helper has described it, or else when it is this worker's to do."""
@@ -112,6 +113,8 @@ class _Offers:
 
     def close(self) -> None:
         self._withdraw(list(self._open))
+        with suppress(PatchwoodError), deleting(self._store) as session:
+            discard(session, self._used)
 
     def _offer(self, shares: list[Examples]) -> None:
         tasks = {}
@@ -132,8 +135,7 @@ class _Offers:
                 if bundle:
                     for key, array in safetensors.numpy.load(self._store.blobs.get(bundle)).items():
                         share[0].cache[key] = array.tobytes()
-                    with deleting(self._store) as session:
-                        discard(session, [bundle])
+                    self._used.append(bundle)
         return done
 
     def _withdraw(self, task_ids: list[str]) -> None:

@@ -17,10 +17,11 @@ from patchwood.model.train import train
 from patchwood.service import logs
 from patchwood.service.context import Context
 from patchwood.service.datasets import file_names
+from patchwood.service.fetching import read_picture
 from patchwood.service.job_run import JobRun, UnwantedError, patiently
 from patchwood.service.jobs import JobRequest, end_job
 from patchwood.service.models import add_version
-from patchwood.service.sharing import describe_together, read_picture
+from patchwood.service.sharing import describe_together
 from patchwood.service.upkeep import tidy
 from patchwood.service.weights import get_network
 from patchwood.store.deposit import Deposit

@@ -28,6 +28,7 @@ class Database(Protocol):
     engine: Engine
     queue_engine: Engine | None  # Without one, DBOS makes its own.
     lapse_seconds: float  # How long a live process may be without its lock.
+    poll_seconds: float  # How often each process may ask it for news.
 
     def translate(self, error: exc.DBAPIError) -> PatchwoodError | None: ...
 

@@ -36,6 +36,7 @@ class _Connection(psycopg.Connection[Any]):
 class Postgres:
     # A restart ends every lock, and their holders need a moment to take them again.
     lapse_seconds = 6.0
+    poll_seconds = 0.5
 
     def __init__(self, url: str) -> None:
         location = make_url(url).set(drivername="postgresql+psycopg")

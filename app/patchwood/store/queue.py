@@ -16,7 +16,7 @@ _JOB, _TASK = "job", "task"
 _QUEUES = {_JOB: "jobs", _TASK: "tasks"}
 # DBOS would use a hash of the code, and strand waiting jobs at each upgrade.
 _WORKFLOW_VERSION = "1"
-_POLL_SECONDS = {_JOB: 0.1, _TASK: 0.5}
+_TASK_POLL_SECONDS = 0.5
 # One task computes while the other fetches or sends.
 _AT_ONCE = {_JOB: 1, _TASK: 2}
 _RESCUED, _NEW = 1, 2  # Priorities; the lower goes first.
@@ -111,8 +111,8 @@ class JobQueue:
 
         DBOS.logger.addFilter(_is_news)
         DBOS.launch()
-        for kind, name in _QUEUES.items():
-            DBOS.register_queue(name, worker_concurrency=_AT_ONCE[kind], polling_interval_sec=_POLL_SECONDS[kind])
+        for kind, seconds in ((_JOB, self._catalogue.database.poll_seconds), (_TASK, _TASK_POLL_SECONDS)):
+            DBOS.register_queue(_QUEUES[kind], worker_concurrency=_AT_ONCE[kind], polling_interval_sec=seconds)
 
     def close(self) -> None:
         self._client.destroy()

@@ -25,6 +25,7 @@ _UNAVAILABLE = (
 class Sqlite:
     # A lock on a file ends with its process, and no sooner.
     lapse_seconds = 0.0
+    poll_seconds = 0.1
     queue_engine: Engine | None = None
 
     def __init__(self, file: Path, workers: Path) -> None:
