@@ -25,7 +25,7 @@ _MOST_LOADED_AHEAD = 4
 # A loaded model takes up to about so many times its file's size.
 _GROWTH = 3
 
-_ALIASES = select(AliasRow.id, AliasRow.version_id).order_by(AliasRow.id)
+_ALIASES = select(AliasRow.id, AliasRow.version_id, AliasRow.published_as).order_by(AliasRow.id)
 _TALLY = select(func.count(), func.max(VersionRow.created_at))
 _NAMES = (
     select(ModelRow.name, AliasRow.name, VersionRow.number, VersionRow.digest, VersionRow.size)
