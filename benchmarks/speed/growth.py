@@ -48,7 +48,6 @@ def grow(bench: Bench, server: LocalServer, method: Method, small: Shape, large:
         def reporting(size: str) -> Side:
             return timed(client.report, names[size][0])
 
-        # A worker tidies its cache after a large job, which would slow the listing that came next.
         works = {"Upload": uploading, "List": listing, "Train": training, "Classify": classifying, "Report": reporting}
         for work, side_for in works.items():
             repeatable = side_for not in (uploading, training)

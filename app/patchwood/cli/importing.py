@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def importing() -> Iterator[None]:
-    """What the block makes lasts as long as the process. Looking for garbage in it would take a fifth of its time."""
+    """What the block makes lasts as long as the process. Looking for garbage in it would take a sixth of its time."""
     gc.disable()
     try:
         yield

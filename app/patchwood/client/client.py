@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from pathlib import Path
-from typing import IO, Any, Literal, Self, TypedDict, Unpack
+from typing import IO, Any, Self, TypedDict, Unpack
 from uuid import UUID
 
 from patchwood.client import replies
@@ -17,6 +17,7 @@ from patchwood.client.saving import replacing
 from patchwood.client.sending import OnBytes, form, part_of
 from patchwood.client.sources import AnyPath, Source
 from patchwood.errors import JobError, NotFoundError, PatchwoodError, configured
+from patchwood.naming import Existing
 from patchwood.pictures.layout import clean_label
 from patchwood.pictures.splits import Split
 from patchwood.settings import ClientSettings
@@ -32,7 +33,7 @@ class UploadOptions(TypedDict, total=False):
     label: str | None
     split: Split | None
     group: str | None
-    existing: Literal["keep", "replace", "match"]
+    existing: Existing
     layout: str | None
     label_column: str | None
     name_encoding: str | None

@@ -68,6 +68,11 @@ def file_names(session: Session, name: str | None) -> dict[str, str]:
     return dict(session.execute(query).all())
 
 
+def class_names(session: Session, name: str) -> set[str]:
+    """A dataset that is not there has none."""
+    return set(session.scalars(select(LabelRow.name).join(DatasetRow).where(DatasetRow.name == name)))
+
+
 def count_classes(session: Session, dataset: DatasetRow) -> dict[str, int]:
     counts = (
         select(LabelRow.name, func.count(PictureRow.id))

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import delete, update
 from sqlalchemy.orm import Session
 
 from patchwood.errors import ConflictError, InvalidInputError, printable, refusal_of_files
-from patchwood.service.datasets import select_pictures
+from patchwood.service.datasets import class_names, select_pictures
 from patchwood.service.intake import Intake, Labelled
 from patchwood.service.pictures import remove_pictures
 from patchwood.store.collector import batches
@@ -36,8 +36,7 @@ def make_way(session: Session, dataset: DatasetRow, sent: Mapping[str, Labelled]
     ]
     if changes:
         session.execute(update(PictureRow), sorted(changes, key=len))  # Neighbours with the same columns go together.
-    names = set(session.scalars(select(LabelRow.name).filter_by(dataset_id=dataset.id)))
-    for batch in batches(names - {picture.label for picture in sent.values()}):
+    for batch in batches(class_names(session, dataset.name) - {picture.label for picture in sent.values()}):
         session.execute(delete(LabelRow).filter_by(dataset_id=dataset.id).where(LabelRow.name.in_(batch)))
     return len(gone)
 

@@ -1,10 +1,11 @@
 """What a user may say about an upload to a dataset."""
 
 import re
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
+from patchwood.naming import Existing
 from patchwood.pictures.layout import LAYOUT_PATTERN, Split
 from patchwood.service.names import Label
 
@@ -33,7 +34,7 @@ class UploadOptions(BaseModel):
     label: Label | None = Field(None, description="The class of loose pictures.", examples=["dent"])
     split: Split | None = Field(None, description="Training learns from neither `val` nor `test` pictures.")
     group: Label | None = Field(None, description="Shared by the pictures of one object or burst.")
-    existing: Literal["keep", "replace", "match"] | None = Field(
+    existing: Existing | None = Field(
         None, description="`keep` if left out. `replace` leaves just this upload; `match` fails if that would undo any."
     )
     layout: _Layout | None = Field(

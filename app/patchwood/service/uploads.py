@@ -15,7 +15,7 @@ from patchwood.errors import TooLargeError, refusal_of_files
 from patchwood.pictures.archives import Unpacker
 from patchwood.pictures.files import File
 from patchwood.service.context import Context
-from patchwood.service.datasets import count_classes, select_pictures
+from patchwood.service.datasets import class_names, count_classes, select_pictures
 from patchwood.service.existing import check_match, make_way
 from patchwood.service.intake import Intake, Labelled, Skipped
 from patchwood.service.keeping import Kept, keep_files
@@ -74,7 +74,8 @@ def add_pictures(context: Context, name: str, files: Sequence[File], options: Up
         intake = Intake(files, options, unpacker, settings)
         is_replacing = options.existing == "replace"
         with store.catalogue.read() as session:
-            _check_classes(session, None if is_replacing else name, intake.pictures, settings.max_classes)
+            staying = set() if is_replacing else class_names(session, name)
+        _check_classes(staying, intake.pictures, settings.max_classes)
         stored = []
         outcomes = keep_files(context, deposit, [picture.file for picture in intake.pictures])
         for picture, outcome in zip(intake.pictures, outcomes, strict=True):
@@ -87,13 +88,17 @@ def add_pictures(context: Context, name: str, files: Sequence[File], options: Up
         with freeing(store) if is_replacing else nullcontext(), deposit.recording() as session:
             dataset = session.scalar(select(DatasetRow).filter_by(name=name)) or DatasetRow(id=uuid4(), name=name)
             session.add(dataset)
-            sent = {kept.digest: picture for kept, picture in reversed(stored)}  # Of two copies, the first counts.
             if options.existing == "match":
-                check_match(session, dataset, sent)
-            removed = make_way(session, dataset, sent, intake) if is_replacing else 0
+                check_match(session, dataset, _by_digest(stored))
+            removed = make_way(session, dataset, _by_digest(stored), intake) if is_replacing else 0
             # Another upload may have added classes meanwhile.
-            _check_classes(session, name, (picture for _, picture in stored), settings.max_classes)
+            _check_classes(class_names(session, name), (picture for _, picture in stored), settings.max_classes)
             return _record(session, dataset, intake, stored, removed)
+
+
+def _by_digest(stored: list[_Stored]) -> dict[str, Labelled]:
+    """Of two copies, the first counts."""
+    return {kept.digest: picture for kept, picture in reversed(stored)}
 
 
 def _record(session: Session, dataset: DatasetRow, intake: Intake, stored: list[_Stored], removed: int) -> Receipt:
@@ -125,8 +130,7 @@ def _record(session: Session, dataset: DatasetRow, intake: Intake, stored: list[
     )
 
 
-def _check_classes(session: Session, dataset: str | None, pictures: Iterable[Labelled], most: int) -> None:
-    existing = set(session.scalars(select(LabelRow.name).join(DatasetRow).where(DatasetRow.name == dataset)))
+def _check_classes(existing: set[str], pictures: Iterable[Labelled], most: int) -> None:
     count = len(existing | {picture.label for picture in pictures})
     if count > max(most, len(existing)):
         raise TooLargeError(f"the dataset would have {count:,} classes, more than PATCHWOOD_MAX_CLASSES ({most:,})")
